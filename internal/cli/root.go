@@ -1,0 +1,55 @@
+// Package cli is the kubestow command line: one file per command, each a thin
+// adapter from flags to the packages that do the work.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit codes.
+const (
+	exitOK       = 0
+	exitFindings = 1
+	exitFailure  = 2
+)
+
+// errFindings ends a command that did its job and has already printed what it found.
+var errFindings = errors.New("findings at or above --fail-on")
+
+// Main runs the command line in os.Args and returns its exit code.
+func Main() int {
+	err := newRootCommand().ExecuteContext(context.Background())
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFindings):
+		return exitFindings
+	}
+	fmt.Fprintln(os.Stderr, "kubestow:", err)
+	return exitFailure
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kubestow",
+		Short:         "Set pod placement on any workload, and check that it will work",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newCheckCommand(),
+		newFixCommand(),
+		newRenderCommand(),
+		newExplainCommand(),
+		newConvertCommand(),
+		newSnapshotCommand(),
+		newRulesCommand(),
+		newVersionCommand(),
+	)
+	return root
+}
