@@ -1,0 +1,32 @@
+// Package english puts counts and lists into the words of messages.
+package english
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Count returns "1 node" or "3 nodes", for a noun whose plural adds an s.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List returns "a", "a and b" or "a, b and c".
+func List(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	last := len(items) - 1
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
+
+// Some returns "a, b, c" or, with more items than limit, "a, b and 7 more".
+func Some(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit-1], ", "), len(items)-limit+1)
+}
