@@ -55,6 +55,9 @@ type Objects struct {
 	PriorityClasses []*schedulingv1.PriorityClass
 	RuntimeClasses  []*nodev1.RuntimeClass
 	LimitRanges     []*corev1.LimitRange
+	// DeviceResources are the extended resources that a DeviceClass backs. They
+	// need not show in any node's allocatable.
+	DeviceResources []corev1.ResourceName
 }
 
 // A Pod is a pod that exists in the cluster.

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"github.com/kubestow/kubestow/internal/cluster"
+	"github.com/kubestow/kubestow/internal/scheduler"
 	"github.com/kubestow/kubestow/internal/source"
 	"github.com/kubestow/kubestow/internal/workload"
 )
@@ -95,7 +96,7 @@ const (
 type Cause struct {
 	Kind CauseKind
 	// Filter is the rule that keeps the pod off the nodes it came closest to.
-	Filter Filter
+	Filter scheduler.Filter
 	// Field is the setting of the workload to blame, from the object's root.
 	Field source.Path
 	// Budget is the budget to blame, if any.
@@ -106,26 +107,6 @@ type Cause struct {
 	// refuse to share one; maxUnavailable 25% of 3 rounds down to 0."
 	Explanation string
 }
-
-// Filter names one of the scheduler's reasons to refuse a node.
-type Filter string
-
-// The filters.
-const (
-	FilterCordon       Filter = "cordon"
-	FilterNodeName     Filter = "node-name"
-	FilterTaint        Filter = "taint"
-	FilterNodeAffinity Filter = "node-affinity"
-	FilterHostPort     Filter = "host-port"
-	FilterResources    Filter = "resources"
-	FilterVolume       Filter = "volume"
-	FilterSpreadLabel  Filter = "spread-label"
-	FilterSpread       Filter = "spread"
-	FilterAffinity     Filter = "pod-affinity"
-	FilterAntiAffinity Filter = "pod-anti-affinity"
-	// FilterRepelled is the anti-affinity of a pod that is already there.
-	FilterRepelled Filter = "existing-anti-affinity"
-)
 
 // A Breach is an end layout that one of the workload's rules was written to prevent.
 type Breach struct {
@@ -183,7 +164,7 @@ type Step struct {
 
 // A Refusal lists the nodes that turn a Pending pod away for one reason.
 type Refusal struct {
-	Filter Filter
+	Filter scheduler.Filter
 	// Reason continues a count of nodes: "3 " + "fail pod anti-affinity".
 	Reason string
 	Nodes  []string
