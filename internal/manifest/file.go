@@ -1,0 +1,195 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/kubestow/kubestow/internal/source"
+)
+
+// Stdin is the Name of the File read from standard input.
+const Stdin = "<stdin>"
+
+// Extensions are those of the files that a directory is searched for.
+var Extensions = []string{"yaml", "yml", "json"}
+
+// A File is the text of one input.
+type File struct {
+	// Name is the path as the user gave it, or [Stdin].
+	Name string
+
+	// text is UTF-8, and keeps its byte-order mark.
+	text []byte
+	// encoding is nil for UTF-8.
+	encoding encoding.Encoding
+	// found files came from searching a directory, and need not be manifests.
+	found bool
+}
+
+// NewFile returns a File with the given contents, which it does not copy.
+func NewFile(name string, data []byte) (*File, error) {
+	f := &File{Name: name, text: data}
+	switch {
+	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
+		f.encoding = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
+		f.encoding = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	default:
+		return f, nil
+	}
+	var err error
+	if f.text, err = f.encoding.NewDecoder().Bytes(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return f, nil
+}
+
+// Load reads a command's inputs: files, "-" for stdin, and directories. These are
+// searched at any depth, in lexical order, for the manifests among their files; names
+// that begin with a dot are passed over. A file that is reached twice is read once.
+func Load(inputs []string, stdin io.Reader) ([]*File, error) {
+	paths, err := expand(inputs)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]*File, len(paths))
+	if _, err := inParallel(len(paths), func(i int) (err error) {
+		files[i], err = paths[i].read(stdin)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(files, func(f *File) bool { return f.found && !mentionsType(f.text) }), nil
+}
+
+// mentionsType reports whether text has both words that every object must have.
+func mentionsType(text []byte) bool {
+	return bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("kind"))
+}
+
+type inputPath struct {
+	name  string
+	found bool
+}
+
+func expand(inputs []string) ([]inputPath, error) {
+	var paths []inputPath
+	seen := map[string]bool{}
+	add := func(p inputPath, identity string) {
+		if !seen[identity] {
+			seen[identity] = true
+			paths = append(paths, p)
+		}
+	}
+	for _, input := range inputs {
+		if input == "-" {
+			add(inputPath{name: input}, input)
+			continue
+		}
+		info, err := os.Stat(input)
+		if err != nil {
+			return nil, fileError(input, err)
+		}
+		root := realPath(input)
+		if !info.IsDir() {
+			add(inputPath{name: input}, root)
+			continue
+		}
+		err = fs.WalkDir(os.DirFS(input), ".", func(path string, entry fs.DirEntry, err error) error {
+			name := filepath.Join(input, path)
+			switch hidden := path != "." && strings.HasPrefix(filepath.Base(path), "."); {
+			case err != nil:
+				return fileError(name, err)
+			case hidden && entry.IsDir():
+				return fs.SkipDir
+			case hidden || !slices.Contains(Extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))):
+			case entry.Type().IsRegular():
+				add(inputPath{name, true}, filepath.Join(root, path))
+			case isRegular(name):
+				add(inputPath{name, true}, realPath(name))
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+func isRegular(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// realPath is name made absolute and free of links, as far as that is possible:
+// the pipe behind a shell's <(command) has no such name.
+func realPath(name string) string {
+	if abs, err := filepath.Abs(name); err == nil {
+		name = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	return name
+}
+
+func (p inputPath) read(stdin io.Reader) (*File, error) {
+	name, r := Stdin, stdin
+	if p.name != "-" {
+		file, err := os.Open(p.name)
+		if err != nil {
+			return nil, fileError(p.name, err)
+		}
+		defer file.Close()
+		name, r = p.name, file
+	}
+	data, err := readAll(r)
+	if err != nil {
+		return nil, fileError(name, err)
+	}
+	f, err := NewFile(name, data)
+	if err != nil {
+		return nil, err
+	}
+	f.found = p.found
+	return f, nil
+}
+
+// readAll reads up to maxFileBytes, in one allocation where r knows its size.
+func readAll(r io.Reader) ([]byte, error) {
+	tooLarge := fmt.Errorf("larger than the limit of %d GiB", maxFileBytes>>30)
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			if info.Size() > maxFileBytes {
+				return nil, tooLarge
+			}
+			buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+			_, err := buf.ReadFrom(file)
+			return buf.Bytes(), err
+		}
+	}
+	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
+	if int64(len(data)) > maxFileBytes {
+		return nil, tooLarge
+	}
+	return data, err
+}
+
+// fileError words err as "name: cause", without the system call that met it.
+func fileError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &source.Error{At: source.Position{File: name}, Err: err}
+}

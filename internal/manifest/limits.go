@@ -1,0 +1,81 @@
+package manifest
+
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kubestow/kubestow/internal/source"
+)
+
+// Limits on input, as docs/inputs.md states them.
+const (
+	maxFileBytes = 2 << 30
+	// A syntax tree takes some 30 times the memory of its text. The API server
+	// refuses requests over 3 MiB.
+	maxChunkBytes = 16 << 20
+	maxDepth      = 200
+	// maxAliasedNodes bounds what the aliases of one chunk may add to it.
+	maxAliasedNodes = 1_000_000
+)
+
+// A shapeCheck refuses trees that later code could not walk safely.
+type shapeCheck struct {
+	*tree
+	aliased int
+	// alias is the outermost alias being expanded.
+	alias *yaml.Node
+}
+
+func (c *shapeCheck) walk(n *yaml.Node, depth int) error {
+	if c.alias != nil {
+		if c.aliased++; c.aliased > maxAliasedNodes {
+			return source.Errorf(c.position(c.alias), "aliases expand to more than %d values", maxAliasedNodes)
+		}
+	}
+	if depth > maxDepth {
+		if c.alias != nil {
+			return source.Errorf(c.position(c.alias), "alias *%s contains itself or nests more than %d levels deep", c.alias.Value, maxDepth)
+		}
+		return tooDeep(c.position(n))
+	}
+	if n.Kind == yaml.AliasNode {
+		c.hasAliases = true
+		if c.alias == nil {
+			c.alias = n
+			defer func() { c.alias = nil }()
+		}
+		return c.walk(n.Alias, depth)
+	}
+	for i, child := range n.Content {
+		if err := c.walk(child, depth+1); err != nil {
+			return err
+		}
+		if n.Kind == yaml.MappingNode && i%2 == 1 {
+			if err := c.checkEntry(n.Content[i-1], child); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *shapeCheck) checkEntry(key, value *yaml.Node) error {
+	if resolve(key).Kind != yaml.ScalarNode {
+		// YAML reads {{ .Values.x }} as a mapping whose key is a mapping.
+		if at, ok := c.findTemplate(); ok {
+			return templateError(at)
+		}
+		return source.Errorf(c.position(key), "a key must be a string, not %s", describe(key))
+	}
+	if isMerge(key) {
+		for _, merged := range mergedNodes(value) {
+			if resolve(merged).Kind != yaml.MappingNode {
+				return source.Errorf(c.position(key), "<< merges mappings, not %s", describe(merged))
+			}
+		}
+	}
+	return nil
+}
+
+func tooDeep(at source.Position) error {
+	return source.Errorf(at, "nested more than %d levels deep", maxDepth)
+}
