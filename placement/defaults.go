@@ -54,7 +54,7 @@ func (m *merger) defaultFields(f *v1alpha1.Fields, from Origin) {
 	for _, p := range [...]part{nodeAffinityPart, podAffinityPart, podAntiAffinityPart} {
 		if by, ok := m.firstOf(p); ok {
 			m.dropPart(&block, p, NoGap, by)
-		} else if c := nodeConflict(m.nodeSelector, block.requiredNodes); p == nodeAffinityPart && c != nil {
+		} else if c := nodeConflict(m.nodeSelector, block.requiredNodes, nil); p == nodeAffinityPart && c != nil {
 			// A default yields where a merge would fail.
 			m.dropPart(&block, p, Contradicted, c.Sides[0].From)
 		} else {

@@ -27,7 +27,9 @@ type merger struct {
 	renames    map[string]rule[string]
 	// companions are the required spreads that have yet to bring the soft node rule.
 	companions []Origin
-	result     *Result
+	// dropped is the contradiction in a required node term that a merge has dropped.
+	dropped []requirement
+	result  *Result
 }
 
 // Merge applies layers to the placement of target's pods. An error is a
@@ -84,7 +86,7 @@ func (m *merger) override(layers []*Layer) error {
 		}
 	}
 	m.bringCompanions()
-	if err := nodeConflict(m.nodeSelector, m.requiredNodes); err != nil {
+	if err := nodeConflict(m.nodeSelector, m.requiredNodes, m.dropped); err != nil {
 		return err
 	}
 	return nil
@@ -203,9 +205,12 @@ func (m *merger) mergeRequiredNodes(want []nodeTerm) error {
 	if len(want) == 0 {
 		return nil
 	}
-	terms, err := andTerms(m.requiredNodes, want)
+	terms, dropped, err := andTerms(m.requiredNodes, want)
 	if err != nil {
 		return err
+	}
+	if dropped != nil {
+		m.dropped = dropped
 	}
 	for _, t := range m.requiredNodes {
 		if !slices.ContainsFunc(terms, func(kept nodeTerm) bool { return kept.from == t.from }) {

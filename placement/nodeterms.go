@@ -95,23 +95,17 @@ func (t nodeTerm) same(other nodeTerm) bool {
 }
 
 // andTerms returns terms that hold where one of have and one of want both do.
-func andTerms(have, want []nodeTerm) ([]nodeTerm, error) {
-	if len(want) == 0 {
-		return have, nil
-	}
+// If it drops contradictory products, it also returns one's contradiction.
+func andTerms(have, want []nodeTerm) (out []nodeTerm, conflict []requirement, err error) {
 	live := slices.DeleteFunc(slices.Clone(want), nodeTerm.dead)
 	if len(live) == 0 {
-		return nil, conflictIn(want[0].requirements, want[0].from)
+		return nil, nil, conflictIn(want[0].requirements, want[0].from)
 	}
 	if len(have) == 0 {
-		return live, nil
+		return live, nil, nil
 	}
 
-	var (
-		out      []nodeTerm
-		conflict []requirement
-		anyLive  bool
-	)
+	anyLive := false
 	for _, h := range have {
 		if dead := h.dead(); dead || slices.ContainsFunc(live, h.implies) {
 			out, anyLive = append(out, h), anyLive || !dead
@@ -125,14 +119,14 @@ func andTerms(have, want []nodeTerm) ([]nodeTerm, error) {
 				out = append(out, product)
 			}
 			if len(out) > MaxNodeTerms {
-				return nil, &TooManyTermsError{From: w.from}
+				return nil, nil, &TooManyTermsError{From: w.from}
 			}
 		}
 	}
 	if !anyLive && conflict != nil {
-		return nil, conflictIn(conflict, live[0].from)
+		return nil, nil, conflictIn(conflict, live[0].from)
 	}
-	return out, nil
+	return out, conflict, nil
 }
 
 // Unsatisfiable returns rules that contradict each other if no node, whatever
@@ -157,11 +151,11 @@ func Unsatisfiable(f v1alpha1.Fields) *ConflictError {
 
 // nodeConflict returns an error if no node can meet both the node selector and
 // the required terms, unless the workload's own rules bring that about alone.
-func nodeConflict(selector []rule[label], terms []nodeTerm) *ConflictError {
+// blamed is the contradiction in a term that a merge has dropped, if any.
+func nodeConflict(selector []rule[label], terms []nodeTerm, blamed []requirement) *ConflictError {
 	if len(selector) == 0 {
 		return nil
 	}
-	var blamed []requirement
 	for _, t := range terms {
 		if t.dead() {
 			continue
