@@ -15,7 +15,7 @@ import (
 // injects count as absent.
 func Equivalent(a, b *corev1.PodSpec, podLabels map[string]string) bool {
 	if !maps.Equal(a.NodeSelector, b.NodeSelector) ||
-		!sameSet(withoutInjected(a.Tolerations), withoutInjected(b.Tolerations), sameToleration) {
+		!sameSet(WithoutInjected(a.Tolerations), WithoutInjected(b.Tolerations), sameToleration) {
 		return false
 	}
 	p := pod(podLabels)

@@ -14,7 +14,8 @@ func injected(t corev1.Toleration) bool {
 		t.TolerationSeconds != nil && *t.TolerationSeconds == 300
 }
 
-func withoutInjected(tolerations []corev1.Toleration) []corev1.Toleration {
+// WithoutInjected returns a copy of a pod's tolerations, less the two that the API server injects.
+func WithoutInjected(tolerations []corev1.Toleration) []corev1.Toleration {
 	return slices.DeleteFunc(slices.Clone(tolerations), injected)
 }
 

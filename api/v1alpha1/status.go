@@ -6,6 +6,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// ConditionAccepted says whether the policy is valid and in use.
 	ConditionAccepted = "Accepted"
+	// ConditionApplied says whether all of the policy reaches the pods of every matched workload.
+	ConditionApplied = "Applied"
 	// ConditionSchedulable says whether the matched workloads' pods would all find a node.
 	ConditionSchedulable = "Schedulable"
 )
@@ -38,7 +40,7 @@ type PolicyStatus struct {
 	// +kubebuilder:validation:MaxItems=50
 	StaleWorkloads []StaleWorkload `json:"staleWorkloads,omitempty"`
 
-	// Conditions are Accepted and Schedulable.
+	// Conditions are Accepted, Applied and Schedulable.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -4464,7 +4464,7 @@ spec:
             description: Status is what the controller last saw.
             properties:
               conditions:
-                description: Conditions are Accepted and Schedulable.
+                description: Conditions are Accepted, Applied and Schedulable.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

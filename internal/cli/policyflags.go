@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubestow/kubestow/internal/manifest"
+	"github.com/kubestow/kubestow/internal/policy"
+	"github.com/kubestow/kubestow/internal/policy/policyfile"
+)
+
+// policyFlags are -p and -n.
+type policyFlags struct {
+	paths []string
+	// namespace is that of objects that name none. It is empty, unless given,
+	// until load has run.
+	namespace string
+}
+
+// addTo defines -p, and -n unless cmd has it already.
+func (f *policyFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.paths, "policy", "p", nil, "policy `file` or directory; may be repeated")
+	_ = cmd.MarkFlagFilename("policy", manifest.Extensions...) // The flag exists.
+	if cmd.Flags().Lookup("namespace") == nil {
+		cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", `namespace of objects that name none (default "default")`)
+	}
+}
+
+// load reads the policies and starts a run of them. Namespaces have the labels
+// that their objects among inputs give them, or else those in known.
+func (f *policyFlags) load(cmd *cobra.Command, inputs []*manifest.File, known map[string]map[string]string) (*policy.Run, error) {
+	files, err := manifest.Load(f.paths, cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := policyfile.Read(files, f.namespace)
+	if err != nil {
+		return nil, err
+	}
+	f.namespace = loaded.Namespace
+	printNotices(cmd.ErrOrStderr(), loaded.Notices)
+
+	namespaces := map[string]map[string]string{}
+	if loaded.Set.UsesNamespaceLabels() {
+		given, err := policyfile.NamespaceLabels(inputs)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(namespaces, known)
+		maps.Copy(namespaces, given)
+	}
+	return loaded.Set.NewRun(namespaces), nil
+}
+
+func printNotices(w io.Writer, notices []policy.Notice) {
+	for _, n := range notices {
+		fmt.Fprintln(w, n)
+	}
+}
