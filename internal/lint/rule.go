@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/source"
 	"github.com/kubestow/kubestow/internal/workload"
 )
@@ -39,6 +40,13 @@ type Rule struct {
 	Severity Severity
 	// Summary is one line. Doc and Remedy are Markdown paragraphs.
 	Summary, Doc, Remedy string
+
+	// refuses is true if the API server turns the workload or its pods away.
+	refuses bool
+	// A static rule has one or more of these checks. The scenarios' rules have none.
+	checkWorkload func(*pass)
+	checkTerm     func(*pass, *term)
+	checkShared   func(*sharedPass)
 }
 
 // A Finding is one problem in one object.
@@ -52,11 +60,20 @@ type Finding struct {
 	Workload *workload.Workload
 	// Field is the setting of Workload to blame. It is nil if At lies in another object.
 	Field source.Path
+	// Scope is the whole setting that Field is part of, such as a term.
+	Scope source.Path
 	At    source.Position
+	// Budget is the disruption budget to blame, if any.
+	Budget *cluster.Budget
 	// Title continues the subject's name: "Deployment/web " + "cannot roll out".
 	Title string
 	// Detail gives the cause in a sentence or two, and Help what to do about it.
 	Detail, Help string
+	// Meant is the label key that the user probably meant, where a key is at
+	// fault. For a node rule, Written is that key.
+	Meant, Written string
+	// Refused is true if no pod of Workload would ever run.
+	Refused bool
 }
 
 // Headline returns the subject's name and the title.
