@@ -1,0 +1,267 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/kubestow/kubestow/internal/cluster"
+	"github.com/kubestow/kubestow/internal/english"
+	"github.com/kubestow/kubestow/internal/lint"
+	"github.com/kubestow/kubestow/internal/report"
+	"github.com/kubestow/kubestow/internal/scenario"
+	"github.com/kubestow/kubestow/internal/workload"
+)
+
+// candidates returns the changes that might mend a finding. None is known to until it is tried.
+func candidates(c *cluster.Cluster, f *report.Finding, replicas int) []change {
+	w := f.Workload
+	rule := cmp.Or(f.Cause, f.Rule)
+	var changes []change
+	if f.Budget != nil && rule != lint.BudgetsOverlap {
+		changes = append(changes, allowOneEviction(f.Budget, replicas)...)
+	}
+	switch rule {
+	case lint.ToleratesCordon:
+		changes = append(changes, narrowTolerations(c, w))
+	case lint.RolloutStuck, lint.ClaimNotShareable:
+		changes = append(changes, stopOneFirst(w, replicas)...)
+	}
+	blamed := false
+	for _, t := range lint.Terms(w) {
+		if len(f.Scope) > 0 && (t.Path.HasPrefix(f.Scope) || f.Scope.HasPrefix(t.Path)) {
+			blamed = true
+			changes = append(changes, mendTerm(w, t, f, rule)...)
+		}
+	}
+	if f.Meant != "" && !blamed {
+		changes = append(changes, renameNodeLabel(f)...)
+	}
+	if f.Result == nil || f.Result.Cause != nil && f.Result.Cause.Kind == scenario.PodReturns {
+		return changes
+	}
+	// Rules get in each other's way, so the one that is blamed need not be the one to change.
+	for _, t := range lint.Terms(w) {
+		switch {
+		case f.Result.Verdict.Hangs() && t.Hard:
+			changes = append(changes, loosen(w, t, f)...)
+		case f.Rule == lint.EndsUneven && t.Separates():
+			changes = append(changes, countPerRevision(w, t)...)
+		}
+	}
+	return changes
+}
+
+// mendTerm returns the changes that make a faulty term do what it was written for.
+func mendTerm(w *workload.Workload, t lint.Term, f *report.Finding, rule *lint.Rule) []change {
+	switch rule {
+	case lint.TopologyKeyUnknown, lint.TopologyKeyUniform, lint.TopologyKeyPartial, lint.DeprecatedLabel:
+		changes := preferInstead(w, t)
+		if f.Meant != "" {
+			changes = append(changes, termChange(t, costMend, "use topologyKey: "+f.Meant, "",
+				func(_ *workload.Workload, t lint.Term) { *t.Key = f.Meant }))
+		}
+		if rule != lint.DeprecatedLabel && t.Separates() {
+			changes = append(changes, addSpread(w, corev1.LabelHostname)...)
+		}
+		return changes
+	case lint.DefaultSpreadLost, lint.DuplicateSpreadKey:
+		return slices.Concat(preferInstead(w, softTwin(w, t)), addSpread(w, corev1.LabelHostname))
+	case lint.SelectorMissesOwnPods:
+		if t.Kind == lint.AntiAffinity {
+			return addSpread(w, *t.Key) // keeping away from the other role may be meant too
+		}
+		return selectOwnPods(w, t)
+	case lint.SelectorMissing, lint.SelectorMatchesNothing, lint.SelectorCatchesOthers:
+		return selectOwnPods(w, t)
+	case lint.SpreadTooLoose:
+		return []change{termChange(t, costMend, "set maxSkew: 1", "", func(_ *workload.Workload, t lint.Term) { t.Constraint.MaxSkew = 1 })}
+	case lint.LabelKeyWeakens:
+		return mendLabelKey(t, f)
+	case lint.EndsUneven:
+		if t.Kind == lint.Spread && !t.Hard {
+			return addSpread(w, *t.Key)
+		}
+	}
+	return nil
+}
+
+func stopOneFirst(w *workload.Workload, replicas int) []change {
+	one, none := intstr.FromInt32(1), intstr.FromInt32(0)
+	c := change{text: "set maxUnavailable: 1", cost: costPace, part: Strategy}
+	c.tradeOff = fmt.Sprintf("an update runs on %d of %d replicas at times", replicas-1, replicas)
+	if replicas == 1 {
+		c.tradeOff = "the only replica is down for a while in each update"
+	}
+	withoutSurge := c
+	withoutSurge.text, withoutSurge.cost = "set maxUnavailable: 1 and maxSurge: 0", costPace+1
+	withoutSurge.edit = func(w *workload.Workload) bool {
+		w.Strategy.MaxUnavailable, w.Strategy.MaxSurge = &one, &none
+		return true
+	}
+	c.edit = func(w *workload.Workload) bool {
+		w.Strategy.MaxUnavailable = &one
+		return true
+	}
+	switch {
+	case w.Strategy.Type != "" && w.Strategy.Type != workload.RollingUpdate:
+		return nil
+	case w.Kind == workload.DaemonSet:
+		withoutSurge.tradeOff = "each node is without its pod for a while in an update"
+		return []change{withoutSurge}
+	case w.Kind == workload.Deployment || w.Kind == workload.Rollout:
+		return []change{c, withoutSurge}
+	}
+	return nil
+}
+
+func allowOneEviction(b *cluster.Budget, replicas int) []change {
+	one := intstr.FromInt32(1)
+	if b.Spec.MaxUnavailable != nil && *b.Spec.MaxUnavailable == one {
+		return nil
+	}
+	changed := cluster.Budget{PodDisruptionBudget: b.DeepCopy(), Source: b.Source}
+	changed.Spec.MinAvailable, changed.Spec.MaxUnavailable = nil, &one
+	c := change{text: "give PodDisruptionBudget/" + b.Name + " maxUnavailable: 1", cost: costPace, part: Budget, budget: &changed}
+	c.tradeOff = "a drain may take one replica away"
+	if replicas == 1 {
+		c.tradeOff = "a drain takes the only replica away for a while; a second replica would avoid that"
+	}
+	return []change{c}
+}
+
+// loosen returns the ways to let a hard term allow more, from harmless to drastic.
+func loosen(w *workload.Workload, t lint.Term, f *report.Finding) []change {
+	var changes []change
+	if f.Result.Scenario == scenario.Rollout {
+		changes = countPerRevision(w, t)
+	}
+	domain := lint.Domain(*t.Key)
+	c := t.Constraint
+	if c == nil {
+		tradeOff := "pods may share a " + domain + " when no other has room"
+		if t.Kind == lint.Affinity {
+			tradeOff = "pods may run in another " + domain + " than those they should join"
+		}
+		return append(changes, termChange(t, costSoften, "make the "+t.String()+" a preference", tradeOff, func(w *workload.Workload, t lint.Term) {
+			term := *t.Pod
+			removeTerm(w, t)
+			prefer(w, t.Kind, term)
+		}))
+	}
+	edit := func(cost int, text, tradeOff string, edit func(*corev1.TopologySpreadConstraint)) {
+		changes = append(changes, termChange(t, cost, text+" on the "+t.String(), tradeOff, func(_ *workload.Workload, t lint.Term) { edit(t.Constraint) }))
+	}
+	honor := corev1.NodeInclusionPolicyHonor
+	if c.NodeTaintsPolicy == nil || *c.NodeTaintsPolicy != honor {
+		edit(costMend, "set nodeTaintsPolicy: Honor", "replicas that move while a "+domain+" is away stay where they land",
+			func(c *corev1.TopologySpreadConstraint) { c.NodeTaintsPolicy = &honor })
+	}
+	if c.NodeAffinityPolicy != nil && *c.NodeAffinityPolicy != honor {
+		edit(costMend, "set nodeAffinityPolicy: Honor", "", func(c *corev1.TopologySpreadConstraint) { c.NodeAffinityPolicy = &honor })
+	}
+	if c.MinDomains != nil && *c.MinDomains > 2 {
+		fewer := *c.MinDomains - 1
+		edit(costPace+1, fmt.Sprintf("set minDomains: %d", fewer), "replicas may use as few as "+english.Count(int(fewer), domain),
+			func(c *corev1.TopologySpreadConstraint) { c.MinDomains = &fewer })
+	}
+	if c.MinDomains != nil {
+		edit(costLoosen, "remove minDomains", "replicas may all use one "+domain+" if there is no other",
+			func(c *corev1.TopologySpreadConstraint) { c.MinDomains = nil })
+	}
+	if c.MaxSkew == 1 {
+		edit(costLoosen, "set maxSkew: 2", "one "+domain+" may hold two replicas more than another",
+			func(c *corev1.TopologySpreadConstraint) { c.MaxSkew = 2 })
+	}
+	edit(costSoften, "set whenUnsatisfiable: ScheduleAnyway", "the spread over "+domain+"s is no longer guaranteed",
+		func(c *corev1.TopologySpreadConstraint) {
+			c.WhenUnsatisfiable, c.MinDomains = corev1.ScheduleAnyway, nil
+		})
+	return changes
+}
+
+func countPerRevision(w *workload.Workload, t lint.Term) []change {
+	key := lint.RevisionKey(w.Kind)
+	// With the key, a term would no longer see the pods of other workloads.
+	if key == "" || slices.Contains(*t.MatchLabelKeys, key) || !lint.SelectsOwnPods(w, t) {
+		return nil
+	}
+	cost, tradeOff := costMend, ""
+	if t.Hard && t.Kind != lint.Spread {
+		cost, tradeOff = costLoosen, "an old and a new pod may share a "+lint.Domain(*t.Key)+" during an update"
+		if t.Kind == lint.Affinity {
+			tradeOff = "new pods need not join the old ones"
+		}
+	}
+	return []change{termChange(t, cost, "add matchLabelKeys: ["+key+"] to the "+t.String(), tradeOff,
+		func(_ *workload.Workload, t lint.Term) { *t.MatchLabelKeys = append(*t.MatchLabelKeys, key) })}
+}
+
+func selectOwnPods(w *workload.Workload, t lint.Term) []change {
+	own := lint.OwnSelector(w)
+	if own == nil || !t.Separates() {
+		return nil
+	}
+	return []change{termChange(t, costMend, "select its own pods in the "+t.String(), "",
+		func(_ *workload.Workload, t lint.Term) { *t.Selector = own.DeepCopy() })}
+}
+
+func addSpread(w *workload.Workload, key string) []change {
+	own := lint.OwnSelector(w)
+	if own == nil || slices.ContainsFunc(lint.Terms(w), func(t lint.Term) bool {
+		return t.Kind == lint.AntiAffinity && *t.Key == key && lint.SelectsOwnPods(w, t)
+	}) {
+		return nil
+	}
+	return []change{{
+		text: "add preferred anti-affinity to its own pods over " + lint.Domain(key) + "s", cost: costPace + 1,
+		edit: func(w *workload.Workload) bool {
+			prefer(w, lint.AntiAffinity, corev1.PodAffinityTerm{TopologyKey: key, LabelSelector: own.DeepCopy(), MatchLabelKeys: perRevision(w)})
+			return true
+		},
+	}}
+}
+
+// preferInstead rewrites a soft constraint in the form that copes with missing labels.
+func preferInstead(w *workload.Workload, t lint.Term) []change {
+	if t.Kind != lint.Spread || t.Hard || *t.Selector == nil {
+		return nil
+	}
+	keys := *t.MatchLabelKeys
+	if len(keys) == 0 && lint.SelectsOwnPods(w, t) {
+		keys = perRevision(w)
+	}
+	return []change{termChange(t, costPace, "write the soft "+t.String()+" as preferred anti-affinity", "", func(w *workload.Workload, t lint.Term) {
+		term := corev1.PodAffinityTerm{TopologyKey: *t.Key, LabelSelector: *t.Selector, MatchLabelKeys: slices.Clone(keys)}
+		removeTerm(w, t)
+		prefer(w, lint.AntiAffinity, term)
+	})}
+}
+
+// softTwin returns the soft constraint on t's key, or else t.
+func softTwin(w *workload.Workload, t lint.Term) lint.Term {
+	for _, o := range lint.Terms(w) {
+		if o.Kind == lint.Spread && !o.Hard && *o.Key == *t.Key {
+			return o
+		}
+	}
+	return t
+}
+
+func mendLabelKey(t lint.Term, f *report.Finding) []change {
+	for i, key := range *t.MatchLabelKeys {
+		if !slices.Equal(f.Field, t.Path.Key("matchLabelKeys").Index(i)) {
+			continue
+		}
+		if f.Meant != "" {
+			return []change{termChange(t, costMend, "count by "+f.Meant+" in place of "+key, "",
+				func(_ *workload.Workload, t lint.Term) { (*t.MatchLabelKeys)[i] = f.Meant })}
+		}
+		return []change{termChange(t, costMend, "remove "+key+" from matchLabelKeys", "",
+			func(_ *workload.Workload, t lint.Term) { *t.MatchLabelKeys = without(*t.MatchLabelKeys, i) })}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+// Package fix looks in a short catalogue for the smallest changes that make
+// findings go, and offers only those that the check confirms.
+package fix
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kubestow/kubestow/internal/check"
+	"github.com/kubestow/kubestow/internal/cluster"
+	"github.com/kubestow/kubestow/internal/lint"
+	"github.com/kubestow/kubestow/internal/report"
+	"github.com/kubestow/kubestow/internal/workload"
+)
+
+// An Input is what was checked.
+type Input struct {
+	Cluster *cluster.Cluster
+	// Workloads are what changes are made to.
+	Workloads []*workload.Workload
+	// Place, if set, applies policies to a workload before it is checked.
+	Place   func(*workload.Workload) (*workload.Workload, error)
+	Options check.Options
+	// MayWeaken lets a change loosen a hard rule for the sake of a warning. For
+	// an error it always may, once nothing else helps.
+	MayWeaken bool
+}
+
+// A Plan is changes that were checked together.
+type Plan struct {
+	// Workloads match those of the Input one for one; the unchanged are the same pointers.
+	Workloads []*workload.Workload
+	// Budgets are those that changed.
+	Budgets []cluster.Budget
+	// Fixed has the findings that went, each with its Fix.
+	Fixed []report.Finding
+	// Report is the check of the result.
+	Report *report.Report
+}
+
+// Reach says which changes the caller is able to make. It can always change placement.
+type Reach struct {
+	Strategy bool
+	// Budgets lists the budgets it can change.
+	Budgets []cluster.Budget
+}
+
+// Apply makes changes until no error or warning is left that one within reach
+// can mend, so that to apply it to its own result changes nothing.
+func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
+	s, err := newSolver(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	s.reach = &reach
+	if s.report, err = s.evaluate(s.state, nil); err != nil {
+		return nil, err
+	}
+	plan := &Plan{}
+	// A change can bring a finding to light, or make one mendable.
+	for mended := true; mended; {
+		mended = false
+		err := s.eachWave(func(w *wave) {
+			s.state, s.report, mended = w.state, w.report, true
+			for _, solved := range w.solved {
+				f := *solved.target
+				f.Fix = solved.fix
+				plan.Fixed = append(plan.Fixed, f)
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	plan.Workloads, plan.Report = s.state.written, s.report
+	for i, b := range s.state.cluster.Budgets {
+		if b.PodDisruptionBudget != in.Cluster.Budgets[i].PodDisruptionBudget {
+			plan.Budgets = append(plan.Budgets, b)
+		}
+	}
+	return plan, nil
+}
+
+// Unbounded is an effort that [Suggest] never runs out of.
+const Unbounded = 1 << 60
+
+// Suggest sets the Fix of each error and warning in r that one can be found for,
+// be it a change or more nodes. Each is checked by itself against the input as it
+// is. Effort is counted in about the work of checking one small workload, so that
+// results are the same on every machine. It returns false if the effort ran out.
+func Suggest(ctx context.Context, in Input, r *report.Report, effort int) (bool, error) {
+	if !slices.ContainsFunc(r.Findings, worthFixing) {
+		return true, nil
+	}
+	s, err := newSolver(ctx, in)
+	if err != nil {
+		return false, err
+	}
+	s.report, s.effort = r, effort
+	if 2*s.cost(nil) > effort {
+		return false, nil // too little to try a change and then confirm it
+	}
+	err = s.eachWave(func(w *wave) {
+		for _, solved := range w.solved {
+			solved.target.Fix = solved.fix
+			s.weakened[solved.target] = solved.weakens
+		}
+	})
+	for i := range r.Findings {
+		if f := &r.Findings[i]; err == nil && worthFixing(*f) && (f.Fix == nil || s.weakened[f]) {
+			err = s.suggestNodes(f)
+		}
+	}
+	if errors.Is(err, errSpent) {
+		return false, nil
+	}
+	return true, err
+}
+
+func worthFixing(f report.Finding) bool { return f.Severity >= lint.Warning && f.Workload != nil }
