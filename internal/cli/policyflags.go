@@ -15,6 +15,8 @@ import (
 // policyFlags are -p and -n.
 type policyFlags struct {
 	paths []string
+	// given are policies that came some other way than by -p.
+	given []*manifest.File
 	// namespace is that of objects that name none. It is empty, unless given,
 	// until load has run.
 	namespace string
@@ -36,7 +38,7 @@ func (f *policyFlags) load(cmd *cobra.Command, inputs []*manifest.File, known ma
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := policyfile.Read(files, f.namespace)
+	loaded, err := policyfile.Read(append(files, f.given...), f.namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,11 @@ func Load(inputs []string, stdin io.Reader) ([]*File, error) {
 	}); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(files, func(f *File) bool { return f.found && !mentionsType(f.text) }), nil
+	files = slices.DeleteFunc(files, func(f *File) bool { return f.found && !mentionsType(f.text) })
+	if len(files) == 0 && len(inputs) > 0 {
+		return nil, fmt.Errorf("no manifests in %s", strings.Join(inputs, ", "))
+	}
+	return files, nil
 }
 
 // mentionsType reports whether text has both words that every object must have.

@@ -183,3 +183,21 @@ func (p *jsonParser) children(n *yaml.Node, closer jsontext.Kind) error {
 	_, err := p.ReadToken()
 	return err
 }
+
+// jsonValues cuts a run of JSON objects after each one's line, and returns nil for any
+// other text.
+func jsonValues(text []byte) [][]byte {
+	var values [][]byte
+	decoder, start := newJSONDecoder(text), 0
+	for decoder.PeekKind() == '{' {
+		if decoder.SkipValue() != nil {
+			return nil
+		}
+		end := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n"))
+		values, start = append(values, text[start:end]), end
+	}
+	if start < len(text) {
+		return nil
+	}
+	return values
+}

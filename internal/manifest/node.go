@@ -79,20 +79,50 @@ func hasMerge(n *yaml.Node) bool {
 	return false
 }
 
-type entry struct{ key, value *yaml.Node }
-
-// find looks a key up in n, which may be nil or no mapping.
-func find(n *yaml.Node, name string) (entry, bool) {
-	if n == nil || resolve(n).Kind != yaml.MappingNode {
-		return entry{}, false
-	}
-	content := pairs(resolve(n))
+// valueIndex returns the index of a key's value among keys and values, or -1.
+func valueIndex(content []*yaml.Node, name string) int {
 	for i := 0; i < len(content); i += 2 {
 		if keyName(content[i]) == name {
-			return entry{content[i], content[i+1]}, true
+			return i + 1
 		}
 	}
-	return entry{}, false
+	return -1
+}
+
+// entries are a mapping's keys and values, ready for many look-ups.
+type entries struct {
+	content []*yaml.Node
+	// index is nil where searching is quicker.
+	index map[string]*yaml.Node
+}
+
+// entriesOf returns the entries of n, which has none if it is nil or no mapping.
+func entriesOf(n *yaml.Node) entries {
+	if n == nil || resolve(n).Kind != yaml.MappingNode {
+		return entries{}
+	}
+	return indexEntries(pairs(resolve(n)))
+}
+
+func indexEntries(content []*yaml.Node) entries {
+	e := entries{content: content}
+	if len(content) > 64 {
+		e.index = make(map[string]*yaml.Node, len(content)/2)
+		for i := 0; i < len(content); i += 2 {
+			e.index[keyName(content[i])] = content[i+1]
+		}
+	}
+	return e
+}
+
+func (e entries) get(name string) *yaml.Node {
+	if e.index != nil {
+		return e.index[name]
+	}
+	if i := valueIndex(e.content, name); i >= 0 {
+		return e.content[i]
+	}
+	return nil
 }
 
 // lookup follows mapping keys and list indexes, and returns nil if one is missing.
@@ -102,8 +132,7 @@ func lookup(n *yaml.Node, path ...string) *yaml.Node {
 			return nil
 		}
 		if n = resolve(n); n.Kind != yaml.SequenceNode {
-			e, _ := find(n, step)
-			n = e.value
+			n = entries{content: pairs(n)}.get(step)
 		} else if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Content) {
 			n = n.Content[i]
 		} else {

@@ -22,6 +22,8 @@ type tree struct {
 	// sequence of that one item.
 	root       *yaml.Node
 	hasAliases bool
+	// draft is nil until an object is changed.
+	draft *draft
 }
 
 // A syntaxError is text that the library could not parse.

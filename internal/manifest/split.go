@@ -29,6 +29,8 @@ type chunk struct {
 type list struct {
 	chunk
 	Type
+	// shell is the document without its items, if it is YAML.
+	shell *yaml.Node
 }
 
 func (c *chunk) text() []byte { return c.file.text[c.start:c.end] }
@@ -202,11 +204,11 @@ func splitList(doc chunk) []chunk {
 	if t.checkShape() != nil || t.hasAliases || t.repeatedKey(shell) != nil {
 		return nil
 	}
-	items, ok := find(shell, "items")
-	if !ok || items.key.Line != 1+bytes.Count(text[:keyAt], []byte("\n")) || !isEmpty(items.value) {
+	items := valueIndex(shell.Content, "items")
+	if items < 0 || shell.Content[items-1].Line != 1+bytes.Count(text[:keyAt], []byte("\n")) || !isEmpty(shell.Content[items]) || hasMerge(shell) {
 		return nil
 	}
-	parent := &list{doc, typeOf(shell)}
+	parent := &list{doc, typeOf(shell), shell}
 	if !parent.isList() {
 		return nil
 	}
@@ -277,7 +279,7 @@ func skim(text []byte) (t Type, ok bool) {
 
 func isWord(text []byte) bool {
 	for _, c := range text {
-		if !isLetter(c) && (c < '-' || c > '9') {
+		if !isLetter(c) && (c < '-' || c > '9') && c != '_' {
 			return false
 		}
 	}

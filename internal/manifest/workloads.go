@@ -154,7 +154,7 @@ func (o *Object) readCSVDeployment(d *decoder) (*workload.Workload, error) {
 	return readAs(d, func(entry *csvDeployment) *workload.Workload {
 		meta := metav1.ObjectMeta{Name: entry.Name, Labels: map[string]string{}}
 		maps.Copy(meta.Labels, entry.Label)
-		meta.Labels["olm.owner"] = o.Name
+		meta.Labels["olm.owner"], meta.Labels["olm.owner.kind"] = o.Name, kindCSV
 		// Bundles are built with this stand-in, and installed in the Subscription's namespace.
 		if o.Namespace != "placeholder" {
 			meta.Namespace = o.Namespace

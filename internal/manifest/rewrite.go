@@ -1,0 +1,121 @@
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// A Revision is a file and the changes to be made to it.
+type Revision struct {
+	*File
+	edits []edit
+}
+
+// Rewrite is [Visit] for a function that changes objects with [Object.Set]. It also
+// returns a Revision for every file, changed or not. No file is written.
+func Rewrite[T any](files []*File, want func(Type) bool, change func(*Object) (T, error)) ([]Revision, []T, error) {
+	type outcome struct {
+		file    *File
+		edits   []edit
+		results []T
+	}
+	outcomes, err := eachTree(files, want, func(t *tree, objects []*Object) (outcome, error) {
+		results, err := visitAll(objects, change)
+		if err != nil {
+			return outcome{}, err
+		}
+		edits, err := t.splice()
+		return outcome{t.file, edits, results}, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	edits := map[*File][]edit{}
+	var results []T
+	for _, o := range outcomes {
+		edits[o.file] = append(edits[o.file], o.edits...)
+		results = append(results, o.results...)
+	}
+	revisions := make([]Revision, len(files))
+	for i, f := range files {
+		revisions[i] = Revision{f, edits[f]}
+	}
+	return revisions, results, nil
+}
+
+// Changed reports whether the revision differs from its file.
+func (r Revision) Changed() bool { return len(r.edits) > 0 }
+
+func (r Revision) editedText() []byte {
+	if !r.Changed() {
+		return r.text
+	}
+	return appendEdited(nil, r.text, 0, len(r.text), r.edits)
+}
+
+// Bytes returns the new contents of the file, in its own encoding.
+func (r Revision) Bytes() ([]byte, error) {
+	if r.encoding == nil {
+		return r.editedText(), nil
+	}
+	return r.encoding.NewEncoder().Bytes(r.editedText())
+}
+
+// Print writes the revised files as one stream that kubectl can read. A single file
+// keeps its encoding; several are joined in UTF-8.
+func Print(w io.Writer, revisions []Revision) error {
+	if len(revisions) == 1 {
+		data, err := revisions[0].Bytes()
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
+	}
+	var docs [][]byte
+	allJSON := true
+	for _, r := range revisions {
+		text := bytes.TrimPrefix(r.editedText(), []byte(byteOrderMark))
+		values := jsonValues(text)
+		if allJSON = allJSON && values != nil; values == nil {
+			values = [][]byte{text}
+		}
+		docs = append(docs, values...)
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	for i, doc := range docs {
+		if i > 0 && !allJSON && !startsWithToken(doc, "---") {
+			out.WriteString("---\n")
+		}
+		out.Write(doc)
+		if i+1 < len(docs) && len(doc) > 0 && doc[len(doc)-1] != '\n' {
+			out.WriteByte('\n')
+		}
+	}
+	return out.Flush()
+}
+
+// Diff writes the changes as a unified diff, which git apply and patch -p1 take.
+func Diff(w io.Writer, revisions []Revision) error {
+	out := bufio.NewWriter(w)
+	for _, r := range revisions {
+		if !r.Changed() {
+			continue
+		}
+		edits := make([]udiff.Edit, len(r.edits))
+		for i, e := range r.edits {
+			edits[i] = udiff.Edit{Start: e.start, End: e.end, New: string(e.text)}
+		}
+		name := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(r.Name)), "/")
+		diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(r.text), edits, udiff.DefaultContextLines)
+		if err != nil {
+			return err
+		}
+		out.WriteString(diff)
+	}
+	return out.Flush()
+}
