@@ -17,6 +17,8 @@ type Layer struct {
 	// Namespaced marks a tenant's layer. It may not rename a topology key that
 	// the other layers' replace or merge uses, as that would undo their rules.
 	Namespaced bool
+	// Translated keeps the names of blocks out of messages: the user wrote another format.
+	Translated bool
 
 	v1alpha1.Placement
 	Defaults           *v1alpha1.Rules
@@ -134,6 +136,9 @@ func (o Origin) Path() []string {
 func (o Origin) String() string {
 	if o.Layer == nil {
 		return "the workload"
+	}
+	if o.Layer.Translated {
+		return o.Layer.Name
 	}
 	return strings.TrimSpace(o.Layer.Name + " " + o.Block.String())
 }

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,9 +41,12 @@ func (f *policyFlags) load(cmd *cobra.Command, inputs []*manifest.File, known ma
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := policyfile.Read(append(files, f.given...), f.namespace)
+	loaded, err := policyfile.Read(append(files, f.given...), inputs, f.namespace)
 	if err != nil {
 		return nil, err
+	}
+	if len(f.paths) > 0 && len(loaded.Set.Policies()) == 0 {
+		return nil, fmt.Errorf("%s: no policy found", strings.Join(f.paths, ", "))
 	}
 	f.namespace = loaded.Namespace
 	printNotices(cmd.ErrOrStderr(), loaded.Notices)
@@ -61,4 +67,17 @@ func printNotices(w io.Writer, notices []policy.Notice) {
 	for _, n := range notices {
 		fmt.Fprintln(w, n)
 	}
+}
+
+// requireWith checks the arguments of a command that needs both policies and inputs.
+func (f *policyFlags) requireWith(inputs []string) error {
+	switch {
+	case len(f.paths) == 0:
+		return errors.New("no policy given; name a file or directory with -p")
+	case len(inputs) == 0:
+		return errors.New("no input given; name files or directories, or - for standard input")
+	case slices.Contains(inputs, "-") && slices.Contains(f.paths, "-"):
+		return errors.New("standard input can hold the policies or the manifests, but not both")
+	}
+	return nil
 }

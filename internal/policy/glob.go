@@ -48,3 +48,15 @@ func (g glob) matchesName(name string) bool {
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, globCharacters) }
 
 func allExact(patterns []string) bool { return !slices.ContainsFunc(patterns, isGlob) }
+
+// QuoteGlob returns a glob that matches name and nothing else.
+func QuoteGlob(name string) string {
+	var b strings.Builder
+	for _, r := range name {
+		if strings.ContainsRune(globCharacters, r) {
+			b.WriteByte('\\')
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}

@@ -186,10 +186,7 @@ func (m Match) locate(err error) error {
 	if e, ok := errors.AsType[*placement.ConflictError](err); ok {
 		text = e.Describe(func(d placement.Demand) string {
 			origins = append(origins, d.From)
-			if at := m.Position(d.From); at.File != "" {
-				return fmt.Sprintf("%s from %s (%s)", d.Rule, d.From, at)
-			}
-			return fmt.Sprintf("%s from %s", d.Rule, d.From)
+			return d.Rule + " from " + m.origin(d.From)
 		}) + "; use replace to overrule a rule, or narrow the policy's match"
 	} else if e, ok := errors.AsType[*placement.RenameError](err); ok {
 		origins = []placement.Origin{e.Second, e.First}

@@ -15,9 +15,13 @@ import (
 	"github.com/kubestow/kubestow/placement"
 )
 
+// NoNamespace is the Namespace of a PlacementPolicy that is to be written out
+// without one, and so gets it where it is used.
+const NoNamespace = "-"
+
 // A Definition is a policy as it was written.
 type Definition struct {
-	// Namespace is empty for a ClusterPlacementPolicy.
+	// Namespace is empty for a ClusterPlacementPolicy, and may be [NoNamespace].
 	Namespace, Name string
 	Spec            v1alpha1.PolicySpec
 	// Source locates paths from the policy's root. It is nil for a policy from a cluster.
@@ -94,7 +98,7 @@ func FromObject[T *v1alpha1.PlacementPolicy | *v1alpha1.ClusterPlacementPolicy](
 
 func (p *Policy) layer(name string, defaults *v1alpha1.Rules, settings v1alpha1.Placement, path ...string) placement.Layer {
 	return placement.Layer{
-		Name: name, Path: path, Namespaced: p.Namespaced(),
+		Name: name, Path: path, Namespaced: p.Namespaced(), Translated: p.TranslatedFrom != "",
 		Placement: settings, Defaults: defaults,
 		MissingSelectors: p.Spec.MissingSelectors, SiblingLabelKeys: p.Spec.SiblingLabelKeys,
 	}

@@ -38,7 +38,7 @@ func namespaced(name, spec string) string { return document("PlacementPolicy", n
 
 // set reads policies. The namespaced ones are in the namespace shop.
 func set(documents ...string) *policy.Set {
-	return must(policyfile.Read(file("policy.yaml", strings.Join(documents, "")), "shop")).Set
+	return must(policyfile.Read(file("policy.yaml", strings.Join(documents, "")), nil, "shop")).Set
 }
 
 func web(kind workload.Kind) *workload.Workload {

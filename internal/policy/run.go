@@ -39,6 +39,9 @@ func (s *Set) NewRun(namespaces map[string]map[string]string) *Run {
 	}
 }
 
+// Policies returns the run's policies. The slice is shared.
+func (r *Run) Policies() []*Policy { return r.set.policies }
+
 // Apply matches and applies the policies to w.
 func (r *Run) Apply(w *workload.Workload) (*Result, error) {
 	m := r.set.Match(w, r.namespaces[w.Namespace])
@@ -89,6 +92,8 @@ func (r *Run) Unused() []Notice {
 	return notices
 }
 
+const askForDaemonSet = "a DaemonSet must be asked for in match.kinds, or by a workloads entry's kind or exact name"
+
 // whyUnused returns the likely cause, as the rest of a sentence, or "".
 func (r *Run) whyUnused(p *Policy) string {
 	wanted := p.match.Namespaces
@@ -97,7 +102,7 @@ func (r *Run) whyUnused(p *Policy) string {
 	}
 	switch {
 	case r.spared[p]:
-		return ": a DaemonSet must be asked for in match.kinds, or by a workloads entry's kind or exact name"
+		return ": " + askForDaemonSet
 	case len(wanted) > 0 && len(r.seenNamespaces) > 0 && !slices.ContainsFunc(wanted, func(ns string) bool { return r.seenNamespaces[ns] }):
 		return fmt.Sprintf(": none is in namespace %s (-n sets the namespace of objects that name none)", english.Some(wanted, 3))
 	case p.namespaces != nil && len(r.namespaces) == 0:
