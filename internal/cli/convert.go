@@ -13,6 +13,7 @@ import (
 	"github.com/kubestow/kubestow/internal/dialect"
 	"github.com/kubestow/kubestow/internal/manifest"
 	"github.com/kubestow/kubestow/internal/policy"
+	"github.com/kubestow/kubestow/internal/source"
 )
 
 type convertOptions struct {
@@ -97,8 +98,13 @@ func (opts *convertOptions) translate(files []*manifest.File) ([]*dialect.Transl
 	if err == nil && len(translations) == 0 {
 		err = fmt.Errorf("nothing to convert: the kinds are %s", strings.Join(dialect.Kinds(), ", "))
 	}
-	if err != nil && strings.Contains(err.Error(), "not a Kubernetes object") {
+	if err != nil && slices.ContainsFunc(files, looksLikeValues) {
 		err = fmt.Errorf("%w; for SUSE Cloud Foundry's Helm values, add --from scf", err)
 	}
 	return translations, err
+}
+
+func looksLikeValues(f *manifest.File) bool {
+	values, err := f.Values("")
+	return err == nil && !values.Has(source.Path{"kind"})
 }
