@@ -76,6 +76,7 @@ type pageStep struct {
 }
 
 type pageRefusal struct {
+	Filter string `json:"filter"`
 	Reason string `json:"reason"`
 	// Nodes are ranges of indexes, each with its first and last.
 	Nodes [][2]int `json:"nodes"`
@@ -213,7 +214,7 @@ func (d *pageData) step(own workload.Ref, s *scenario.Step) pageStep {
 		shown.Node = new(d.node(s.Node, s.Zone))
 	}
 	for _, r := range s.Refusals {
-		shown.Refusals = append(shown.Refusals, pageRefusal{Reason: r.Reason, Nodes: d.ranges(r.Nodes)})
+		shown.Refusals = append(shown.Refusals, pageRefusal{Filter: r.Filter.String(), Reason: r.Reason, Nodes: d.ranges(r.Nodes)})
 	}
 	return shown
 }

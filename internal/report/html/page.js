@@ -1,6 +1,6 @@
 // The page: a table of workloads by scenarios, the findings, and the chosen cell.
 
-const rowsPerPage = 25;
+const rowsPerPage = 15;
 const verdictRank = { stuck: 3, "may-stick": 2, unknown: 1, completes: 0 };
 const severityRank = { error: 3, warning: 2, note: 1 };
 const meaning = {

@@ -1,6 +1,6 @@
 // The picture: zones, nodes and pods at one point of a trace.
 
-// Up to this many nodes are all drawn. Past it, those that nothing happens on are counted.
+// Up to this many nodes are all drawn. Past it, only those that something happens on.
 const allNodesLimit = 36;
 const cardsPerPage = 12;
 
@@ -57,7 +57,7 @@ function replay(steps) {
 
 // podChips draws pods, with one chip for all that are alike.
 function podChips(pods, workload) {
-  const label = (p) => (p.name ?? p.other ?? workload.title.split("/")[1]) + (p.revision ? ` (${p.revision})` : "");
+  const label = (p) => (p.name ?? p.other ?? workload.title.slice(workload.title.indexOf("/") + 1)) + (p.revision ? ` (${p.revision})` : "");
   return [...groupBy(pods, (p) => label(p) + p.leaving).values()].map((alike) => {
     const p = alike[0];
     const look = p.leaving ? "leaving" : p.other ? "other" : p.revision === "old" ? "old" : "own";
@@ -65,13 +65,12 @@ function podChips(pods, workload) {
   });
 }
 
-const letter = (r) => el("span.letter", String.fromCharCode(65 + (r % 26)));
+const letter = (r) => [el("span.letter", String.fromCharCode(65 + (r % 26))), " "];
+const tag = (text) => [" ", el("span.tag", text)];
 
-// Reasons are worded to follow a count of nodes, so a single node shows the letter
-// of its reason and the reason as the list has it.
 function refusalLine(scene, i) {
   const r = scene.refusalOf.get(i);
-  return r !== undefined && el("span.refusal", letter(r), scene.refusals[r].reason);
+  return r !== undefined && el("span.refusal", letter(r), scene.refusals[r].filter.replaceAll("-", " ").replace("anti ", "anti-"));
 }
 
 function nodeCard(i, scene, workload) {
@@ -80,7 +79,7 @@ function nodeCard(i, scene, workload) {
   const traits = (title, indexes) => indexes && [el("dt", title), indexes.map((t) => el("dd", report.traits[t]))];
   const card = el("details.node",
     el("summary",
-      el("span.name", node.name, cordoned && el("span.tag", "cordoned"), node.added && el("span.tag", "added")),
+      el("span.name", node.name, cordoned && tag("cordoned"), node.added && tag("added")),
       el("span.pods", podChips(scene.pods.get(i) ?? [], workload)),
       refusalLine(scene, i)),
     el("dl",
@@ -97,15 +96,15 @@ function cards(nodes, scene, workload, pageSize) {
   return [list, footer];
 }
 
-// restOfZone counts nodes by why they refuse, and lists them on request.
-function restOfZone(nodes, total, scene, workload) {
+// tally counts a zone's nodes by why they refuse, and lists them on request.
+function tally(nodes, scene, workload) {
   const groups = [...groupBy(nodes, (i) => scene.refusalOf.get(i) ?? -1)].sort(([a], [b]) => a - b);
   return groups.map(([r, alike]) => {
     const bar = el("span.bar"), body = el("div");
-    bar.style.setProperty("--share", `${(100 * alike.length) / total}%`);
-    const text = r < 0 ? count(alike.length, "more node") : [letter(r), `${number(alike.length)} ${scene.refusals[r].reason}`];
+    bar.style.setProperty("--share", `${(100 * alike.length) / nodes.length}%`);
+    const text = r < 0 ? `List ${count(alike.length, "node")}` : [letter(r), `${number(alike.length)} ${scene.refusals[r].reason}`];
     return el("details.rest", { toggle: () => fill(body, cards(alike, scene, workload, cardsPerPage)) },
-      el("summary", el("span", text), bar), body);
+      el("summary", el("span", text), r >= 0 && bar), body);
   });
 }
 
@@ -113,12 +112,11 @@ function zoneBox(zone, nodes, scene, workload, drawAll) {
   const lost = scene.lostZones.has(zone);
   const urgency = (i) => 2 * scene.cordoned.has(i) + scene.touched.has(i);
   const drawn = drawAll ? nodes : nodes.filter((i) => scene.pods.has(i)).sort((a, b) => urgency(b) - urgency(a));
-  const rest = drawAll ? [] : nodes.filter((i) => !scene.pods.has(i));
   const pods = nodes.flatMap((i) => scene.pods.get(i) ?? []).filter((p) => !p.other).length;
   return el(lost ? "div.zone.lost" : "div.zone",
-    el("h4", zone || "No zone", lost && el("span.tag", "lost"), el("span.quiet", `${count(nodes.length, "node")} · ${count(pods, "replica")}`)),
-    cards(drawn, scene, workload, drawAll ? allNodesLimit : cardsPerPage / 3),
-    restOfZone(rest, nodes.length, scene, workload));
+    el("h4", zone ? (/^zone/.test(zone) ? zone : `zone ${zone}`) : "no zone", lost && tag("lost"), el("span.quiet", `${count(nodes.length, "node")} · ${count(pods, "replica")}`)),
+    !drawAll && tally(nodes, scene, workload),
+    cards(drawn, scene, workload, drawAll ? allNodesLimit : cardsPerPage / 3));
 }
 
 function pendingBox(scene, workload) {
@@ -155,6 +153,6 @@ function picture(workload) {
     for (const step of frames.at(-1).steps) if (step.action !== "runs") scene.touched.add(step.node);
     draw();
   }
-  return [el("div.picture", pending, large && search, zones), show];
+  return [el(large ? "div.picture.large" : "div.picture", pending, large && search, zones), show];
 }
 
