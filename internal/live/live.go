@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,7 +33,8 @@ func Read(ctx context.Context, config *rest.Config, home string) (*cluster.Build
 		return nil, err
 	}
 	r := &reader{client: c, objects: &cluster.Builder{}, namespaces: map[string]bool{home: true}, refused: map[*cluster.Kind][]string{}}
-	if err := r.read(ctx); err != nil {
+	// client-go would also log each error that it returns.
+	if err := r.read(logr.NewContext(ctx, logr.Discard())); err != nil {
 		if apierrors.IsUnauthorized(err) {
 			err = errors.New("the server does not accept your credentials; log in again")
 		}
