@@ -13,6 +13,7 @@ import (
 	"github.com/kubestow/kubestow/internal/english"
 	"github.com/kubestow/kubestow/internal/manifest"
 	"github.com/kubestow/kubestow/internal/policy"
+	"github.com/kubestow/kubestow/internal/report"
 	"github.com/kubestow/kubestow/internal/suggest"
 )
 
@@ -82,7 +83,7 @@ func (opts *explainOptions) run(cmd *cobra.Command, inputs []string) error {
 			fmt.Fprintln(out)
 		}
 		for _, line := range block {
-			fmt.Fprintln(out, line)
+			fmt.Fprintln(out, report.Printable(line))
 		}
 	}
 	err = out.Flush()

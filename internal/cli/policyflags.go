@@ -13,6 +13,7 @@ import (
 	"github.com/kubestow/kubestow/internal/manifest"
 	"github.com/kubestow/kubestow/internal/policy"
 	"github.com/kubestow/kubestow/internal/policy/policyfile"
+	"github.com/kubestow/kubestow/internal/report"
 )
 
 // policyFlags are -p and -n.
@@ -65,7 +66,7 @@ func (f *policyFlags) load(cmd *cobra.Command, inputs []*manifest.File, known ma
 
 func printNotices(w io.Writer, notices []policy.Notice) {
 	for _, n := range notices {
-		fmt.Fprintln(w, n)
+		fmt.Fprintln(w, report.Printable(n.String()))
 	}
 }
 

@@ -9,11 +9,23 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubestow/kubestow/api/v1alpha1"
+	"github.com/kubestow/kubestow/internal/manifest"
 	"github.com/kubestow/kubestow/internal/source"
 )
 
 // olmOwnerLabel holds, on a Deployment, the name of its ClusterServiceVersion.
 const olmOwnerLabel = "olm.owner"
+
+// PlacesBundle reports whether o is a Subscription, or a policy converted from one.
+func PlacesBundle(o *manifest.Object) bool {
+	if o.Kind != v1alpha1.PlacementPolicyKind {
+		return o.Kind == "Subscription" && Knows(o.Type)
+	}
+	var s metav1.LabelSelector
+	err := o.DecodeAt(source.Path{"spec", "match", "workloadSelector"}, &s)
+	return err == nil && (s.MatchLabels[olmOwnerLabel] != "" ||
+		slices.ContainsFunc(s.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == olmOwnerLabel }))
+}
 
 // subscription translates the config of an Operator Lifecycle Manager Subscription.
 func subscription(t *translator) {

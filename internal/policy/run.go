@@ -61,13 +61,22 @@ func (r *Run) Apply(w *workload.Workload) (*Result, error) {
 }
 
 // Unused returns a line for each policy or entry that has matched no workload
-// so far, and for each policy that matched in Audit mode.
+// so far, for each policy that matched in Audit mode, and for each that selects
+// on the labels of namespaces that are unknown.
 func (r *Run) Unused() []Notice {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var notices []Notice
 	seen := slices.Sorted(maps.Keys(r.seenNames))
+	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(r.seenNamespaces)), func(name string) bool {
+		_, known := r.namespaces[name]
+		return known
+	})
 	for _, p := range r.set.policies {
+		if len(unknown) > 0 && p.needsNamespaceLabels() {
+			notices = append(notices, Notice{p.Position("spec", "match", "namespaceSelector"),
+				fmt.Sprintf("%s: namespace %s is taken to have no labels; add its Namespace object to the inputs", p, english.Some(unknown, 3))})
+		}
 		if !r.used[use{p, -1}] {
 			// With only entries, their own lines say more, unless the cause is the policy's.
 			if why := r.whyUnused(p); why != "" || !p.onlyEntries {
@@ -105,8 +114,6 @@ func (r *Run) whyUnused(p *Policy) string {
 		return ": " + askForDaemonSet
 	case len(wanted) > 0 && len(r.seenNamespaces) > 0 && !slices.ContainsFunc(wanted, func(ns string) bool { return r.seenNamespaces[ns] }):
 		return fmt.Sprintf(": none is in namespace %s (-n sets the namespace of objects that name none)", english.Some(wanted, 3))
-	case p.namespaces != nil && len(r.namespaces) == 0:
-		return ": its namespaceSelector needs the Namespace objects among the inputs"
 	}
 	return ""
 }

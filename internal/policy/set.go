@@ -88,9 +88,17 @@ func (p *Policy) anchors() (anchors []anchor) {
 // Policies returns the set's policies in the order of replace and merge. The slice is shared.
 func (s *Set) Policies() []*Policy { return s.policies }
 
-// UsesNamespaceLabels reports whether any policy has a namespaceSelector.
+// UsesNamespaceLabels reports whether any policy needs more of a namespace than its name.
 func (s *Set) UsesNamespaceLabels() bool {
-	return slices.ContainsFunc(s.policies, func(p *Policy) bool { return p.namespaces != nil })
+	return slices.ContainsFunc(s.policies, (*Policy).needsNamespaceLabels)
+}
+
+func (p *Policy) needsNamespaceLabels() bool {
+	if p.namespaces == nil {
+		return false
+	}
+	requirements, _ := p.namespaces.Requirements()
+	return slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName })
 }
 
 // Match finds the policies for w, whose namespace has the given labels. The

@@ -93,7 +93,7 @@ func notAPolicy(o *manifest.Object) error {
 // contextOf settles the namespace, and finds what a Subscription needs to know.
 func contextOf(objects []*manifest.Object, inputs []*manifest.File, namespace string) (dialect.Context, error) {
 	c := dialect.Context{Namespace: cmp.Or(namespace, metav1.NamespaceDefault)}
-	subscriptions := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return o.Kind != "Subscription" || !dialect.Knows(o.Type) })
+	subscriptions := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !dialect.PlacesBundle(o) })
 	if len(subscriptions) == 0 {
 		return c, nil
 	}
