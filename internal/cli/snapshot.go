@@ -44,6 +44,6 @@ not read is recorded in the file, and makes the same verdicts unknown as with --
 	flags.BoolP("all-namespaces", "A", true, "a snapshot always covers all that you may read")
 	flags.Lookup("all-namespaces").Hidden = true
 	connection.register(flags)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{string(cluster.YAML), string(cluster.JSON)}, cobra.ShellCompDirectiveNoFileComp)))
+	complete(cmd, "output", []string{string(cluster.YAML), string(cluster.JSON)})
 	return cmd
 }

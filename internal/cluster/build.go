@@ -139,7 +139,7 @@ func (b *Builder) Build(from Source, growth Growth) (*Cluster, error) {
 		case *corev1.ConfigMap:
 			statusSeen = true
 		default:
-			c.Objects.Add(e)
+			c.Add(e)
 		}
 	}
 

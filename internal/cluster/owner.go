@@ -53,7 +53,8 @@ func ManagerOf(o metav1.Object) (workload.Ref, bool) {
 // ownerOf returns the top of p's chain of controllers.
 func (b *Builder) ownerOf(p *corev1.Pod) workload.Ref {
 	ref := controllerOf(p)
-	if ref == nil || ref.Kind == "Node" {
+	// A mirror pod's node, and the pod that started helpers, make no replicas.
+	if ref == nil || ref.Kind == "Node" || ref.Kind == "Pod" {
 		return workload.Ref{Kind: workload.Pod, Namespace: p.Namespace, Name: p.Name}
 	}
 	direct := workload.Ref{Kind: workload.Kind(ref.Kind), Namespace: p.Namespace, Name: ref.Name}

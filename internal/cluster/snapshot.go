@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -63,12 +64,11 @@ func (b *Builder) WriteSnapshot(w io.Writer, format Format) error {
 			return err
 		}
 		for _, text := range texts {
-			out.WriteString(separator)
-			out.Write(text)
+			fmt.Fprintf(out, "%s%s", separator, text)
 			separator = between
 		}
 	}
-	out.WriteString(end)
+	fmt.Fprint(out, end)
 	return out.Flush()
 }
 

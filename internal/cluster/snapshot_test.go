@@ -19,7 +19,7 @@ import (
 	"github.com/kubestow/kubestow/internal/source"
 )
 
-func snapshotOf(t *testing.T, b *Builder, format Format) string {
+func snapshotOf(t testing.TB, b *Builder, format Format) string {
 	t.Helper()
 	var out bytes.Buffer
 	if err := b.WriteSnapshot(&out, format); err != nil {

@@ -21,6 +21,7 @@ func TestOwners(t *testing.T) {
 	for _, tc := range []struct{ metadata, listed, want string }{
 		{"", "", "Pod/p"},
 		{ownedBy("Node", "n1"), "", "Pod/p"},
+		{ownedBy("Pod", "driver"), "", "Pod/p"},
 		{"ownerReferences: [{kind: ConfigMap, name: c, uid: u}]", "", "Pod/p"},
 		{"ownerReferences: [{kind: Deployment, name: web}]", "", "Deployment/web"},
 		{ownedBy("ReplicaSet", "web-abc"), "", "ReplicaSet/web-abc"},

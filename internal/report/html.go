@@ -6,6 +6,7 @@ import (
 	_ "embed" // the page's own files
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 )
@@ -37,12 +38,12 @@ func WriteHTML(w io.Writer, r *Report) error {
 	head, tail, _ := strings.Cut(pageHTML, "{{data}}")
 
 	out := bufio.NewWriter(w)
-	out.WriteString(page.Replace(head))
+	fmt.Fprint(out, page.Replace(head))
 	// The encoder escapes <, > and &, so no text can end the element.
 	if err := json.NewEncoder(out).Encode(newPageData(r)); err != nil {
 		return err
 	}
-	out.WriteString(page.Replace(tail))
+	fmt.Fprint(out, page.Replace(tail))
 	return out.Flush()
 }
 

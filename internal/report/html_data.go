@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/scenario"
 	"github.com/kubestow/kubestow/internal/workload"
 )
@@ -14,8 +13,7 @@ import (
 // pageData is what the page's script draws. Nodes, and their labels and taints, are
 // written once and referred to by index, which keeps the page small at 5,000 nodes.
 type pageData struct {
-	Source    cluster.Source  `json:"source"`
-	Grows     bool            `json:"grows"`
+	Basis     string          `json:"basis"`
 	Notices   []string        `json:"notices,omitempty"`
 	Ignored   int             `json:"ignored"`
 	Scenarios []scenario.Name `json:"scenarios"`
@@ -87,20 +85,20 @@ type pageFinding struct {
 	Severity  string `json:"severity"`
 	Headline  string `json:"headline"`
 	Namespace string `json:"namespace,omitempty"`
-	At        string `json:"at,omitempty"`
+	Where     string `json:"where"`
 	Detail    string `json:"detail,omitempty"`
 	Help      string `json:"help,omitempty"`
 	Fix       string `json:"fix,omitempty"`
 	TradeOff  string `json:"tradeOff,omitempty"`
-	// Workload and Scenario name the cell that shows the problem.
-	Workload *int          `json:"workload,omitempty"`
-	Scenario scenario.Name `json:"scenario,omitempty"`
+	// Workload and Scenarios name the cells that show the problem, the first best.
+	Workload  *int            `json:"workload,omitempty"`
+	Scenarios []scenario.Name `json:"scenarios,omitempty"`
 }
 
 func newPageData(r *Report) *pageData {
 	c := r.Cluster
 	d := &pageData{
-		Source: c.Source, Grows: len(c.Groups) > 0, Notices: r.Notices, Ignored: r.Ignored,
+		Basis: r.Basis(), Notices: r.Notices, Ignored: r.Ignored,
 		nodeIndex: map[string]int{}, traitIndex: map[string]int{},
 	}
 	for _, n := range c.Nodes {
@@ -140,13 +138,13 @@ func newPageData(r *Report) *pageData {
 func newPageFinding(f *Finding, row *int) pageFinding {
 	shown := pageFinding{
 		Rule: f.Rule.Name, Severity: f.Severity.String(), Headline: f.Headline(), Namespace: f.Subject.Namespace,
-		At: f.At.String(), Detail: f.Detail, Help: f.Help, Workload: row,
+		Where: f.Where(), Detail: f.Detail, Help: f.Help, Workload: row,
 	}
 	if f.Fix != nil {
 		shown.Fix, shown.TradeOff = f.Fix.String(), f.Fix.TradeOff
 	}
 	if f.Result != nil {
-		shown.Scenario = f.Result.Scenario
+		shown.Scenarios = append([]scenario.Name{f.Result.Scenario}, f.Also...)
 	}
 	return shown
 }

@@ -103,7 +103,7 @@ func TestNamesAndLabelsStayText(t *testing.T) {
 func TestAReportWithNothingInIt(t *testing.T) {
 	p := open(t, render(t, &report.Report{Cluster: clusterOf(t, 0)}))
 	p.expect("h1", "No findings")
-	p.expect("#basis", "0 workloads checked against a cluster file of 0 nodes.")
+	p.expect("#basis", "0 workloads. Checked against 0 nodes.")
 }
 
 func TestItStaysSmallAndSearchableAt5000Nodes(t *testing.T) {

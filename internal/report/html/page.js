@@ -13,10 +13,11 @@ const meaning = {
 for (const w of report.workloads) w.findings = [];
 for (const f of report.findings) report.workloads[f.workload]?.findings.push(f);
 
+const findingsIn = (w, scenario) => w.findings.filter((f) => f.scenarios?.includes(scenario));
+
 // concern ranks a cell: by its gravest finding, then by its verdict.
 function concern(w, scenario) {
-  const own = w.findings.filter((f) => f.scenario === scenario);
-  return 4 * Math.max(0, ...own.map((f) => severityRank[f.severity])) + verdictRank[w.results[scenario].verdict];
+  return 4 * Math.max(0, ...findingsIn(w, scenario).map((f) => severityRank[f.severity])) + verdictRank[w.results[scenario].verdict];
 }
 const worstScenario = (w) => report.scenarios.filter((s) => w.results[s]).sort((a, b) => concern(w, b) - concern(w, a))[0];
 for (const w of report.workloads) w.concern = worstScenario(w) ? concern(w, worstScenario(w)) : -1;
@@ -35,12 +36,7 @@ function drawHeader() {
   document.title = `${headline} · kubestow check`;
   fill(byId("headline"), headline);
 
-  const nodes = report.nodes.filter((n) => !n.added);
-  const zones = new Set(nodes.map((n) => n.zone).filter(Boolean)).size;
-  const cluster = { file: "a cluster file", live: "a live cluster", assumed: "an assumed cluster" }[report.source];
-  fill(byId("basis"),
-    `${count(workloads.length, "workload")} checked against ${cluster} of ${count(nodes.length, "node")}`,
-    zones > 0 && ` in ${count(zones, "zone")}`, report.grows && ", which can grow", ".",
+  fill(byId("basis"), `${count(workloads.length, "workload")}. ${report.basis}`,
     report.ignored > 0 && ` ${count(report.ignored, "finding")} ignored.`);
   fill(byId("notices"), report.notices.map((text) => el("li", text))).hidden = report.notices.length === 0;
 }
@@ -48,7 +44,7 @@ function drawHeader() {
 function cell(w, scenario) {
   const result = w.results[scenario];
   if (!result) return el("td.none", { "aria-label": "does not apply" }, "–");
-  const warned = result.verdict === "completes" && w.findings.some((f) => f.scenario === scenario && f.severity !== "note");
+  const warned = result.verdict === "completes" && findingsIn(w, scenario).some((f) => f.severity !== "note");
   return el("td", el("button.cell",
     {
       type: "button", tabindex: -1, "data-address": address(w, scenario),
@@ -58,18 +54,18 @@ function cell(w, scenario) {
     badge(result.verdict), warned && el("span.warned", "but warns")));
 }
 
-function findingCard(f, linked) {
-  const w = report.workloads[f.workload];
+function findingCard(f) {
+  const w = report.workloads[f.workload], scenario = f.scenarios?.[0];
   const open = () => {
-    choose(w, f.scenario);
+    choose(w, scenario);
     byId("detail").focus();
   };
   return el("article.finding",
     el("h3", badge(f.severity), el("span", f.headline)),
-    el("p.where", [f.at || f.namespace, f.rule].filter(Boolean).join(" · ")),
+    el("p.where", `${f.where} · ${f.rule}`),
     f.detail && el("p", f.detail),
     remedy(f),
-    linked && w?.results[f.scenario] && el("button.link", { type: "button", click: open }, `See the ${f.scenario} step by step`));
+    w?.results[scenario] && el("button.link", { type: "button", click: open }, `See the ${scenario} step by step`));
 }
 
 function remedy(f) {
@@ -89,7 +85,7 @@ function drawLists() {
   if (rows.length === 0) fill(byId("matrix-more"), el("p.empty", "No workload matches."));
 
   const listed = findings.filter((f) => has(`${f.namespace}/${f.headline}`) || has(f.rule));
-  paged(byId("findings"), byId("findings-more"), listed, rowsPerPage, (f) => findingCard(f, true));
+  paged(byId("findings"), byId("findings-more"), listed, rowsPerPage, findingCard);
   if (listed.length === 0) fill(byId("findings-more"), el("p.empty", wanted ? "No finding matches." : "None."));
   markChosen();
 }
@@ -176,7 +172,7 @@ function choose(w, scenario) {
   const result = w.results[scenario];
   const fact = (name, value) => value && el("div", el("dt", name), el("dd", value));
   const worst = (n) => n && `${result.exact ? "" : "at most "}${number(n)}`;
-  const own = w.findings.filter((f) => f.scenario === scenario);
+  const own = findingsIn(w, scenario);
   fill(byId("detail"),
     el("div.toolbar", el("h2", w.title, el("span.quiet", ` · ${scenario}`)), badge(result.verdict)),
     el("div.body",
