@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubestow/kubestow/internal/cluster"
@@ -27,11 +29,19 @@ func NamespaceLabels(c *cluster.Cluster) map[string]map[string]string {
 	return labels
 }
 
-// NewPolicies joins the user's policies to those installed in c.
+// NewPolicies joins the user's policies to those installed in c. One of the
+// user's takes the place of its namesake, so that a change can be previewed.
 func NewPolicies(given *policy.Run, installed []cluster.Policy, c *cluster.Cluster) *Policies {
 	p := &Policies{given: given, namespaces: NamespaceLabels(c)}
 	var valid []*policy.Policy
+	previewed := map[[2]string]bool{}
+	for _, g := range given.Policies() {
+		previewed[[2]string{g.Namespace, g.Name}] = true
+	}
 	for _, o := range installed {
+		if previewed[[2]string{o.Namespace, o.Name}] {
+			continue
+		}
 		d := policy.Definition{Namespace: o.Namespace, Name: o.Name, Spec: o.Spec, Source: o.Source}
 		if accepted, err := policy.New(d); err == nil {
 			valid = append(valid, accepted)
@@ -61,4 +71,13 @@ func (p *Policies) Place(w *workload.Workload) (*workload.Workload, []policy.Not
 		w = admitted.Workload
 	}
 	return w, notices, nil
+}
+
+// Matching returns the policies, of both origins, that match w.
+func (p *Policies) Matching(w *workload.Workload) ([]*policy.Policy, error) {
+	rendered, err := p.given.Apply(w)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(rendered.Policies(), p.installed.Match(w, p.namespaces[w.Namespace]).Policies()), nil
 }

@@ -108,6 +108,9 @@ func (f *checkFlags) load(cmd *cobra.Command, inputs []string) (*checkJob, error
 	if len(inputs) == 0 && !f.cluster.given() {
 		return nil, errors.New("nothing to check: give manifests (files, directories or - for standard input), or --cluster or --live")
 	}
+	if slices.Contains(f.policies.paths, "-") && (slices.Contains(inputs, "-") || slices.Contains(f.cluster.files, "-")) {
+		return nil, errors.New("standard input can hold only one of the policies, the manifests and the cluster")
+	}
 	if job.files, err = manifest.Load(inputs, cmd.InOrStdin()); err != nil {
 		return nil, err
 	}

@@ -11,10 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 
-	"github.com/kubestow/kubestow/internal/check"
+	"github.com/kubestow/kubestow/internal/check/checktest"
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/lint"
-	"github.com/kubestow/kubestow/internal/manifest"
 )
 
 // TestRules runs each static rule's fixtures, in testdata/RULE.txtar. A fixture
@@ -69,54 +68,28 @@ func expectations(fixture []byte) (want []string) {
 func lintFixture(t *testing.T, fixture txtar.File) []lint.Finding {
 	t.Helper()
 	_, clusterName, _ := strings.Cut(fixture.Name, " @")
-	files := asFiles(t, fixture.Data)
 	if clusterName == "itself" {
-		c := readCluster(t, files)
+		c := checktest.Load(t, "", string(fixture.Data)).Cluster
 		return lint.Run(c, c.Workloads, lint.Options{})
 	}
-	in, err := check.Read(files, "default")
-	if err != nil {
-		t.Fatalf("%s: %v", fixture.Name, err)
-	}
-	return lint.Run(namedCluster(t, clusterName).With(in.Objects), in.Workloads, lint.Options{Unknown: in.Unknown, Budgets: in.Objects.Budgets})
+	job := checktest.Load(t, string(fixture.Data), clusterFile(t, clusterName))
+	return lint.Run(job.Cluster, job.Workloads, lint.Options{Unknown: job.Unknown, Budgets: job.Objects.Budgets})
 }
 
-func namedCluster(t *testing.T, name string) *cluster.Cluster {
+func clusterFile(t *testing.T, name string) string {
 	t.Helper()
 	if name == "" {
-		return cluster.Assume(cluster.GrowsIfShown)
+		return ""
 	}
 	data, err := os.ReadFile(filepath.Join("testdata", "clusters", name+".yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return readCluster(t, asFiles(t, data))
-}
-
-func asFiles(t *testing.T, data []byte) []*manifest.File {
-	t.Helper()
-	file, err := manifest.NewFile("fixture.yaml", data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return []*manifest.File{file}
-}
-
-func readCluster(t *testing.T, files []*manifest.File) *cluster.Cluster {
-	t.Helper()
-	objects, err := cluster.Read(files, "default")
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, err := objects.Build(cluster.FromFile, cluster.GrowsIfShown)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
+	return string(data)
 }
 
 func TestRulesAreSilentOnWhatTheClusterHides(t *testing.T) {
-	in, err := check.Read(asFiles(t, []byte(`
+	job := checktest.Load(t, `
 apiVersion: v1
 kind: Pod
 metadata: {name: web}
@@ -128,10 +101,7 @@ spec:
     podAffinity:
       requiredDuringSchedulingIgnoredDuringExecution:
       - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: cache}}}
-`)), "default")
-	if err != nil {
-		t.Fatal(err)
-	}
+`, clusterFile(t, "zones"))
 	for _, test := range []struct {
 		unseen []cluster.Unseen
 		want   []string
@@ -141,10 +111,9 @@ spec:
 		{[]cluster.Unseen{{Resource: "priorityclasses"}, {Resource: "nodes"}, {Resource: "pods", Except: []string{"default"}}}, []string{"selector-matches-nothing"}},
 		{[]cluster.Unseen{{Resource: "priorityclasses"}, {Resource: "nodes"}, {Resource: "pods"}}, nil},
 	} {
-		c := namedCluster(t, "zones")
-		c.Unseen = test.unseen
+		job.Cluster.Unseen = test.unseen
 		var got []string
-		for _, f := range lint.Run(c, in.Workloads, lint.Options{}) {
+		for _, f := range lint.Run(job.Cluster, job.Workloads, lint.Options{}) {
 			got = append(got, f.Rule.Name)
 		}
 		if !slices.Equal(got, test.want) {

@@ -16,9 +16,10 @@ import (
 // have the same node rules.
 type nodeIndex struct {
 	// all includes a template for each group that can add nodes.
-	all   []*corev1.Node
-	named map[string]*corev1.Node
-	views map[string]*nodeView
+	all    []*corev1.Node
+	named  map[string]*corev1.Node
+	ofHost map[string][]*corev1.Node
+	views  map[string]*nodeView
 	// met remembers, for an encoded node selector term, whether any node meets it.
 	met map[string]bool
 }
@@ -26,8 +27,10 @@ type nodeIndex struct {
 func indexNodes(c *cluster.Cluster) *nodeIndex {
 	x := &nodeIndex{all: slices.Clone(c.Nodes), views: map[string]*nodeView{}, met: map[string]bool{}}
 	x.named = make(map[string]*corev1.Node, len(c.Nodes))
+	x.ofHost = make(map[string][]*corev1.Node, len(c.Nodes))
 	for _, node := range c.Nodes {
-		x.named[node.Name] = node
+		host := node.Labels[corev1.LabelHostname]
+		x.named[node.Name], x.ofHost[host] = node, append(x.ofHost[host], node)
 	}
 	for _, g := range c.Groups {
 		if g.Headroom > 0 {
@@ -68,7 +71,7 @@ func (x *nodeIndex) view(spec *corev1.PodSpec) *nodeView {
 	v := &nodeView{keys: map[string]*keyUse{}, most: map[corev1.ResourceName]float64{}}
 	v.affinity = nodeaffinity.NewRequiredNodeAffinity(rules.NodeSelector, rules.Affinity)
 	var tainted []*corev1.Node
-	for _, node := range x.all {
+	for _, node := range x.candidates(&rules) {
 		switch {
 		case !v.matches(node):
 		case len(LastingTaints(node, spec.Tolerations)) == 0:
@@ -82,6 +85,22 @@ func (x *nodeIndex) view(spec *corev1.PodSpec) *nodeView {
 	}
 	x.views[key] = v
 	return v
+}
+
+// candidates spares a workload that is pinned to one host a look at every other.
+func (x *nodeIndex) candidates(spec *corev1.PodSpec) []*corev1.Node {
+	host, pinned := spec.NodeSelector[corev1.LabelHostname]
+	if required := requiredNodeAffinity(spec); required != nil && len(required.NodeSelectorTerms) == 1 {
+		for _, r := range required.NodeSelectorTerms[0].MatchExpressions {
+			if r.Key == corev1.LabelHostname && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
+				host, pinned = r.Values[0], true
+			}
+		}
+	}
+	if pinned {
+		return x.ofHost[host]
+	}
+	return x.all
 }
 
 func (v *nodeView) matches(node *corev1.Node) bool {

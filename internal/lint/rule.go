@@ -72,6 +72,8 @@ type Finding struct {
 	// Meant is the label key that the user probably meant, where a key is at
 	// fault. For a node rule, Written is that key.
 	Meant, Written string
+	// MeantOwnPods is true of a selector that was surely meant for the workload's own pods.
+	MeantOwnPods bool
 	// Refused is true if no pod of Workload would ever run.
 	Refused bool
 }

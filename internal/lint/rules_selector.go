@@ -58,37 +58,37 @@ workload has one replica or another rule that keeps them apart.`,
 		f := Finding{
 			Field:  t.Path.Key("labelSelector"),
 			Title:  "selects no pods in its " + t.String(),
-			Detail: fmt.Sprintf("No pod matches %s", describeSelector(t.selector)),
-			Help:   p.selectorHelp(t),
+			Detail: "No pod matches " + describeSelector(t.selector),
+			Help:   "select labels that the pods it is meant for do have",
 		}
 		elsewhere := first(p.pods.matching(anyNamespace, t.selector))
-		switch hint := p.nearMiss(t); {
+		ownLabel, others := p.labels.nearlyMatches(t.selector), p.pods.nearMiss(p.w.Namespace, t.selector)
+		switch {
 		case p.labels.matches(t.selector):
 			f.Detail += " in the namespaces it lists, which leave out its own, " + p.w.Namespace
 			f.Help = "add " + p.w.Namespace + " to namespaces, or remove the list"
-		case elsewhere != nil && (p.knowsPods() || p.pods.reaches(p.w.Namespace, t.Term, p.w.Namespace)):
+		case elsewhere != nil && t.Pod != nil && (p.knowsPods() || p.pods.reaches(p.w.Namespace, t.Term, p.w.Namespace)):
 			f.Detail += fmt.Sprintf(" where the rule looks; %s does, in namespace %s", elsewhere.owner, elsewhere.owner.Namespace)
-			if t.Pod != nil {
-				f.Help = "add namespaces: [" + elsewhere.owner.Namespace + "]"
-			}
-		case hint != "":
-			f.Detail += "; " + hint
+			f.Help = "add namespaces: [" + elsewhere.owner.Namespace + "]"
+		case ownLabel != "":
+			f.Detail += "; its own pods have " + ownLabel
+			f.MeantOwnPods = t.Separates()
+		case others != "":
+			f.Detail += "; " + others
+			f.MeantOwnPods = t.Kind == Spread
 		case !p.knowsPodsFor(t):
 			return
 		case t.Kind == AntiAffinity && (p.hasOwnTerm() || !p.replicated()):
 			f.Severity, f.Help = Note, "remove the term if those pods never run here"
+		default:
+			f.MeantOwnPods = t.Separates()
+		}
+		if f.MeantOwnPods {
+			f.Help = p.selectorHelp(t)
 		}
 		f.Detail += "."
 		p.report(t.Path, f)
 	},
-}
-
-// nearMiss names pods that a term's selector all but matches, or returns "".
-func (p *pass) nearMiss(t *term) string {
-	if label := p.labels.nearlyMatches(t.selector); label != "" {
-		return "its own pods have " + label
-	}
-	return p.pods.nearMiss(p.w.Namespace, t.selector)
 }
 
 // nearMiss names pods in a namespace that s all but matches, or returns "".

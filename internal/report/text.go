@@ -41,14 +41,21 @@ func WriteText(w io.Writer, r *Report) error {
 	return p.Flush()
 }
 
+// WriteFindings writes findings as [WriteText] does, but without their traces.
+func WriteFindings(w io.Writer, findings []Finding) error {
+	p := printer{bufio.NewWriter(w)}
+	for _, f := range findings {
+		f.Result = nil
+		p.finding(&f)
+	}
+	return p.Flush()
+}
+
 // A printer's first write error is kept for Flush.
 type printer struct{ *bufio.Writer }
 
 func (p printer) line(parts ...string) {
-	for _, part := range parts {
-		p.WriteString(part)
-	}
-	p.WriteByte('\n')
+	fmt.Fprintln(p, strings.Join(parts, ""))
 }
 
 func paint(text string, style ...color.Attribute) string {
