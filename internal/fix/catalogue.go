@@ -75,7 +75,11 @@ func mendTerm(w *workload.Workload, t lint.Term, f *report.Finding, rule *lint.R
 			return addSpread(w, *t.Key) // keeping away from the other role may be meant too
 		}
 		return selectOwnPods(w, t)
-	case lint.SelectorMissing, lint.SelectorMatchesNothing, lint.SelectorCatchesOthers:
+	case lint.SelectorMatchesNothing:
+		if f.MeantOwnPods {
+			return selectOwnPods(w, t)
+		}
+	case lint.SelectorMissing, lint.SelectorCatchesOthers:
 		return selectOwnPods(w, t)
 	case lint.SpreadTooLoose:
 		return []change{termChange(t, costMend, "set maxSkew: 1", "", func(_ *workload.Workload, t lint.Term) { t.Constraint.MaxSkew = 1 })}
@@ -91,7 +95,7 @@ func mendTerm(w *workload.Workload, t lint.Term, f *report.Finding, rule *lint.R
 
 func stopOneFirst(w *workload.Workload, replicas int) []change {
 	one, none := intstr.FromInt32(1), intstr.FromInt32(0)
-	c := change{text: "set maxUnavailable: 1", cost: costPace, part: Strategy}
+	c := change{text: "set maxUnavailable: 1", cost: costPace, part: strategyPart}
 	c.tradeOff = fmt.Sprintf("an update runs on %d of %d replicas at times", replicas-1, replicas)
 	if replicas == 1 {
 		c.tradeOff = "the only replica is down for a while in each update"
@@ -125,7 +129,7 @@ func allowOneEviction(b *cluster.Budget, replicas int) []change {
 	}
 	changed := cluster.Budget{PodDisruptionBudget: b.DeepCopy(), Source: b.Source}
 	changed.Spec.MinAvailable, changed.Spec.MaxUnavailable = nil, &one
-	c := change{text: "give PodDisruptionBudget/" + b.Name + " maxUnavailable: 1", cost: costPace, part: Budget, budget: &changed}
+	c := change{text: "give PodDisruptionBudget/" + b.Name + " maxUnavailable: 1", cost: costPace, part: budgetPart, budget: &changed}
 	c.tradeOff = "a drain may take one replica away"
 	if replicas == 1 {
 		c.tradeOff = "a drain takes the only replica away for a while; a second replica would avoid that"

@@ -11,14 +11,13 @@ import (
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
-// Part says what a change touches, and so who is able to make it.
-type Part int
+// A part says what a change touches, and so who is able to make it.
+type part int
 
-// The parts.
 const (
-	Placement Part = iota
-	Strategy
-	Budget
+	placementPart part = iota
+	strategyPart
+	budgetPart
 )
 
 // Costs order the catalogue. A combination costs the sum of its changes, so any
@@ -38,9 +37,9 @@ const (
 type change struct {
 	text, tradeOff string
 	cost           int
-	part           Part
+	part           part
 	// edit changes a copy of the workload. It returns false if the setting is not
-	// there, as when a policy supplied it. It is nil for a Budget change.
+	// there, as when a policy supplied it. It is nil for a change to a budget.
 	edit func(*workload.Workload) bool
 	// budget takes the place of its namesake.
 	budget *cluster.Budget

@@ -5,6 +5,7 @@ package fix
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/kubestow/kubestow/internal/check"
@@ -29,19 +30,23 @@ type Input struct {
 
 // A Plan is changes that were checked together.
 type Plan struct {
-	// Workloads match those of the Input one for one; the unchanged are the same pointers.
-	Workloads []*workload.Workload
+	// Edits has the workloads that changed.
+	Edits []Edit
 	// Budgets are those that changed.
 	Budgets []cluster.Budget
 	// Fixed has the findings that went, each with its Fix.
 	Fixed []report.Finding
-	// Report is the check of the result.
-	Report *report.Report
+	// Rest is the check of the result. Its findings have the Fix that is out of
+	// reach, if there is one.
+	Rest *report.Report
 }
 
-// Reach says which changes the caller is able to make. It can always change placement.
+// An Edit is a workload of the Input, and what it is to become.
+type Edit struct{ Before, After *workload.Workload }
+
+// Reach says which changes the caller is able to make.
 type Reach struct {
-	Strategy bool
+	Placement, Strategy bool
 	// Budgets lists the budgets it can change.
 	Budgets []cluster.Budget
 }
@@ -73,17 +78,24 @@ func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
 			return nil, err
 		}
 	}
-	plan.Workloads, plan.Report = s.state.written, s.report
+	for i, w := range s.state.written {
+		if w != in.Workloads[i] {
+			plan.Edits = append(plan.Edits, Edit{in.Workloads[i], w})
+		}
+	}
 	for i, b := range s.state.cluster.Budgets {
 		if b.PodDisruptionBudget != in.Cluster.Budgets[i].PodDisruptionBudget {
 			plan.Budgets = append(plan.Budgets, b)
 		}
 	}
-	return plan, nil
+	plan.Rest = s.report
+	in.Cluster, in.Workloads, in.Place = s.state.cluster, s.state.placed, nil
+	_, err = Suggest(ctx, in, plan.Rest, unbounded)
+	return plan, err
 }
 
-// Unbounded is an effort that [Suggest] never runs out of.
-const Unbounded = 1 << 60
+// unbounded is an effort that never runs out.
+const unbounded = math.MaxInt
 
 // Suggest sets the Fix of each error and warning in r that one can be found for,
 // be it a change or more nodes. Each is checked by itself against the input as it

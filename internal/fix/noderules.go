@@ -13,7 +13,7 @@ import (
 )
 
 // renameNodeLabel puts the label that was meant in place of a retired or garbled
-// one, in the node rules and in the tolerations that go with them.
+// one, and tolerates the taint of that name as the old one was.
 func renameNodeLabel(f *report.Finding) []change {
 	from, to := f.Written, f.Meant
 	return []change{{text: "use " + to + " in place of " + from, cost: costMend, edit: func(w *workload.Workload) bool {
@@ -33,9 +33,10 @@ func renameNodeLabel(f *report.Finding) []change {
 			}
 		}
 		if !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == to }) {
-			for i, t := range spec.Tolerations {
+			for _, t := range spec.Tolerations {
 				if t.Key == from {
-					spec.Tolerations[i].Key = to
+					t.Key = to
+					spec.Tolerations = append(spec.Tolerations, t)
 				}
 			}
 		}

@@ -70,7 +70,7 @@ func (x *search) extend(parent *trial, problem *report.Finding) {
 
 // make makes a trial's latest change, and reports whether it could.
 func (x *search) make(t *trial, c change) bool {
-	if c.part == Budget {
+	if c.part == budgetPart {
 		t.budgets = slices.Concat(t.budgets, []cluster.Budget{*c.budget})
 		return true
 	}
@@ -88,8 +88,8 @@ func (x *search) advance() bool {
 		return false
 	}
 	x.trials++
-	i := slices.Index(x.queue, slices.MinFunc(x.queue, func(a, b *trial) int { return a.cost - b.cost }))
-	x.trial, x.queue = x.queue[i], slices.Delete(x.queue, i, i+1)
+	slices.SortStableFunc(x.queue, func(a, b *trial) int { return a.cost - b.cost })
+	x.trial, x.queue = x.queue[0], x.queue[1:]
 	return true
 }
 
@@ -115,10 +115,10 @@ func (s *standing) mends(before *standing, target *report.Finding) bool {
 	if s.verdictWorse(before) || len(s.newProblems(before, target)) > 0 {
 		return false
 	}
-	switch verdict := s.verdictOn(target); {
-	case verdict == scenario.Completes:
+	switch s.verdictOn(target) {
+	case scenario.Completes:
 		return true
-	case verdict == scenario.Unknown:
+	case scenario.Unknown:
 		return false
 	}
 	// A drain that now only waits for room is mended of its error.

@@ -36,7 +36,7 @@ func newSolver(ctx context.Context, in Input) (*solver, error) {
 	if in.Place == nil {
 		in.Place = func(w *workload.Workload) (*workload.Workload, error) { return w, nil }
 	}
-	s := &solver{ctx: ctx, in: in, effort: Unbounded, weakened: map[*report.Finding]bool{}}
+	s := &solver{ctx: ctx, in: in, effort: unbounded, weakened: map[*report.Finding]bool{}}
 	s.state = state{cluster: in.Cluster, written: in.Workloads, placed: make([]*workload.Workload, len(in.Workloads))}
 	for i, w := range in.Workloads {
 		var err error
@@ -187,9 +187,11 @@ func (s *solver) confirm(base *summary, solved []*search) (*wave, error) {
 
 func (s *solver) canMake(c change) bool {
 	switch {
-	case s.reach == nil || c.part == Placement:
+	case s.reach == nil:
 		return true
-	case c.part == Strategy:
+	case c.part == placementPart:
+		return s.reach.Placement
+	case c.part == strategyPart:
 		return s.reach.Strategy
 	}
 	return slices.ContainsFunc(s.reach.Budgets, func(b cluster.Budget) bool { return b.Namespace == c.budget.Namespace && b.Name == c.budget.Name })
