@@ -47,6 +47,7 @@ is wrong with a policy or an input, nothing is printed and no file is changed.`,
 	cmd.Flags().BoolVar(&opts.function, "krm-function", false, "run as a kustomize function, whose functionConfig is the policy")
 	cmd.MarkFlagsMutuallyExclusive("krm-function", "diff")
 	cmd.MarkFlagsMutuallyExclusive("krm-function", "write")
+	addHelmMode(cmd)
 	return cmd
 }
 
