@@ -16,7 +16,8 @@ import (
 type draft struct {
 	root *yaml.Node
 	// from maps each collection that was changed to the written one it stems from.
-	from map[*yaml.Node]*yaml.Node
+	from  map[*yaml.Node]*yaml.Node
+	nodes arena
 }
 
 // Set changes the field at path from before, the value that was decoded from it, to
@@ -24,18 +25,18 @@ type draft struct {
 // know survives. A nil after removes the field, and missing mappings on the way to it
 // are made. Set has an effect only during [Rewrite], and o goes on reading as it was.
 func (o *Object) Set(path source.Path, before, after any) error {
-	was, err := toNode(before)
-	if err != nil {
-		return err
-	}
-	now, err := toNode(after)
-	if err != nil || equal(was, now) {
-		return err
-	}
 	if o.tree.draft == nil {
 		o.tree.draft = &draft{root: o.tree.root, from: map[*yaml.Node]*yaml.Node{}}
 	}
 	d := o.tree.draft
+	was, err := d.toNode(before)
+	if err != nil {
+		return err
+	}
+	now, err := d.toNode(after)
+	if err != nil || equal(was, now) {
+		return err
+	}
 	root, ok := d.update(d.root, o.path.Key(path...), was, now)
 	if !ok {
 		return source.Errorf(o.Position(), "%s has no place for %s", o, path)
@@ -65,12 +66,12 @@ func (o *Object) SetPlacement(w Workload, spec *corev1.PodSpec) error {
 	return o.Set(w.Path.Key(path...), before, after)
 }
 
-func toNode(value any) (*yaml.Node, error) {
+func (d *draft) toNode(value any) (*yaml.Node, error) {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
-	n, err := parseJSON(text)
+	n, err := parseJSON(text, &d.nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,8 @@ func withoutNulls(n *yaml.Node) *yaml.Node {
 
 // derive returns a collection like written, with the given content.
 func (d *draft) derive(written *yaml.Node, content []*yaml.Node) *yaml.Node {
-	n := &yaml.Node{Kind: resolve(written).Kind, Content: content}
+	n := d.nodes.node()
+	n.Kind, n.Content = resolve(written).Kind, content
 	d.from[n] = d.origin(written)
 	return n
 }

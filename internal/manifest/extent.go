@@ -229,6 +229,13 @@ func (r *ruler) blockEnd(i, indent int) int {
 	return end
 }
 
+func (r *ruler) pastBlankLines(i int) int {
+	for i < len(r.text) && len(bytes.TrimSpace(r.text[i:r.nextLine(i)])) == 0 {
+		i = r.nextLine(i)
+	}
+	return i
+}
+
 // aboveComments returns the start of the comment lines directly above the line at i.
 func (r *ruler) aboveComments(i int) int {
 	for i > r.lineStarts[0] {

@@ -34,6 +34,8 @@ type File struct {
 	encoding encoding.Encoding
 	// found files came from searching a directory, and need not be manifests.
 	found bool
+	// mapped says that text is the file's own pages, and not on the heap.
+	mapped bool
 }
 
 // NewFile returns a File with the given contents, which it does not copy.
@@ -158,7 +160,7 @@ func (p inputPath) read(stdin io.Reader) (*File, error) {
 		defer file.Close()
 		name, r = p.name, file
 	}
-	data, err := readAll(r)
+	data, mapped, err := readAll(r)
 	if err != nil {
 		return nil, fileError(name, err)
 	}
@@ -166,28 +168,35 @@ func (p inputPath) read(stdin io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.found = p.found
+	f.found, f.mapped = p.found, mapped && f.encoding == nil
 	return f, nil
 }
 
-// readAll reads up to maxFileBytes, in one allocation where r knows its size.
-func readAll(r io.Reader) ([]byte, error) {
-	tooLarge := fmt.Errorf("larger than the limit of %d GiB", maxFileBytes>>30)
+func readAll(r io.Reader) (data []byte, mapped bool, err error) {
 	if file, ok := r.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			if info.Size() > maxFileBytes {
-				return nil, tooLarge
-			}
-			buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-			_, err := buf.ReadFrom(file)
-			return buf.Bytes(), err
+			return readRegular(file, info.Size())
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
-	if int64(len(data)) > maxFileBytes {
-		return nil, tooLarge
+	data, err = io.ReadAll(io.LimitReader(r, maxPipeBytes+1))
+	if len(data) > maxPipeBytes {
+		err = fmt.Errorf("more than the limit of %d GiB for a pipe; save it to a file", maxPipeBytes>>30)
 	}
-	return data, err
+	return data, false, err
+}
+
+func readRegular(file *os.File, size int64) (data []byte, mapped bool, err error) {
+	if size > maxFileBytes {
+		return nil, false, fmt.Errorf("larger than the limit of %d GiB", maxFileBytes>>30)
+	}
+	if size > mapAboveBytes {
+		if data = mapFile(file, int(size)); data != nil {
+			return data, true, nil
+		}
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = buf.ReadFrom(file)
+	return buf.Bytes(), false, err
 }
 
 // fileError words err as "name: cause", without the system call that met it.

@@ -28,6 +28,9 @@ func addSeeds(f *testing.F, add func(text string)) {
 // FuzzSplit holds the cutting of files to the library's reading of them whole.
 func FuzzSplit(f *testing.F) {
 	addSeeds(f, func(text string) { f.Add(text + "---\n" + text) })
+	for seed := range uint64(50) {
+		f.Add(writeAtRandom(seed))
+	}
 	f.Add("# c\n--- # c\napiVersion: v1\nkind: A\n...\n---\napiVersion: v1\nitems:\n  - kind: B\n    apiVersion: v1\n    a: \"x\n  - y\"\n  -\n    kind: C\n    apiVersion: v1\nkind: List\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		files := newTestFile(t, text)
@@ -86,48 +89,73 @@ func reachesAbove(n *yaml.Node, line int) bool {
 // typed values, and kubectl's own YAML library must find all the rest unchanged.
 func FuzzSplice(f *testing.F) {
 	addSeeds(f, func(text string) {
-		for seed := range uint64(12) {
+		for seed := range uint64(3) {
 			f.Add(text, seed)
 		}
 	})
+	for seed := range uint64(50) {
+		f.Add(writeAtRandom(seed), seed)
+	}
 	f.Fuzz(func(t *testing.T, text string, seed uint64) {
-		files := newTestFile(t, text)
-		before, err := readWorkloads(files)
-		if err != nil {
-			return
-		}
-		change := func(name string, spec *corev1.PodSpec) {
-			changeAtRandom(rand.New(rand.NewPCG(seed, uint64(len(name)))), spec)
-		}
-		revisions, err := place(files, change)
-		if err != nil {
-			// Only syntax that nobody uses may be refused.
-			if !strings.ContainsAny(text, "!?&|>"+byteOrderMark) && !hasOddBreak([]byte(text)) {
-				t.Fatal(err)
-			}
-			return
-		}
-		output := revisions[0].editedText()
-		outputs := newTestFile(t, string(output))
-		after, err := readWorkloads(outputs)
-		if err != nil || len(after) != len(before) {
-			t.Fatalf("read %d of %d workloads back: %v\n%s", len(after), len(before), err, output)
-		}
-		for i, w := range before {
-			want, got := w.Template.Spec.DeepCopy(), after[i].Template.Spec.DeepCopy()
-			if change(w.Name, want); want.Affinity == nil && reflect.DeepEqual(got.Affinity, &corev1.Affinity{}) {
-				got.Affinity = nil
-			}
-			if !equality.Semantic.DeepEqual(got, want) {
-				t.Fatalf("%v has\n%v\nwant\n%v\n%s", w, got, want, output)
-			}
-		}
-		if want, ok := withoutPlacement(files[0]); ok {
-			if got, _ := withoutPlacement(outputs[0]); !reflect.DeepEqual(got, want) {
-				t.Fatalf("the rest changed to\n%v\nfrom\n%v\n%s", got, want, output)
-			}
+		// Only syntax that nobody uses may be refused.
+		if err := checkSplice(t, text, seed); errors.Is(err, errRefused) && !strings.ContainsAny(text, "!?&|>"+byteOrderMark) && !hasOddBreak([]byte(text)) {
+			t.Fatal(err)
 		}
 	})
+}
+
+// FuzzSpliceStyles is FuzzSplice for valid files in every mixture of styles, which
+// changing bytes seldom reaches. None may be refused.
+func FuzzSpliceStyles(f *testing.F) {
+	for seed := range uint64(500) {
+		f.Add(seed, seed)
+	}
+	f.Fuzz(func(t *testing.T, style, seed uint64) {
+		text := writeAtRandom(style)
+		if err := checkSplice(t, text, seed); err != nil {
+			t.Fatalf("%v\n%s", err, text)
+		}
+	})
+}
+
+var errRefused = errors.New("refused")
+
+// checkSplice returns an error for text that is not read or not changed.
+func checkSplice(t *testing.T, text string, seed uint64) error {
+	t.Helper()
+	files := newTestFile(t, text)
+	before, err := readWorkloads(files)
+	if err != nil {
+		return err
+	}
+	change := func(name string, spec *corev1.PodSpec) {
+		changeAtRandom(rand.New(rand.NewPCG(seed, uint64(len(name)))), spec)
+	}
+	revisions, err := place(files, change)
+	if err != nil {
+		return errors.Join(errRefused, err)
+	}
+	output := revisions[0].editedText()
+	outputs := newTestFile(t, string(output))
+	after, err := readWorkloads(outputs)
+	if err != nil || len(after) != len(before) {
+		t.Fatalf("read %d of %d workloads back: %v\n%s", len(after), len(before), err, output)
+	}
+	for i, w := range before {
+		want, got := w.Template.Spec.DeepCopy(), after[i].Template.Spec.DeepCopy()
+		if change(w.Name, want); want.Affinity == nil && reflect.DeepEqual(got.Affinity, &corev1.Affinity{}) {
+			got.Affinity = nil
+		}
+		if !equality.Semantic.DeepEqual(got, want) {
+			t.Fatalf("%v has\n%v\nwant\n%v\n%s", w, got, want, output)
+		}
+	}
+	if want, ok := withoutPlacement(files[0]); ok {
+		if got, _ := withoutPlacement(outputs[0]); !reflect.DeepEqual(got, want) {
+			t.Fatalf("the rest changed to\n%v\nfrom\n%v\n%s", got, want, output)
+		}
+	}
+	return nil
 }
 
 func withoutPlacement(f *File) (docs []any, ok bool) {

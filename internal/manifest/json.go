@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -119,22 +120,22 @@ type jsonParser struct {
 	text []byte
 	// line and column are those of offset.
 	offset, line, column int
-	spare                []yaml.Node
+	nodes                *arena
 	stack                []*yaml.Node
 }
 
-func parseJSON(text []byte) (*yaml.Node, error) {
-	p := jsonParser{Decoder: newJSONDecoder(text), text: text, line: 1, column: 1}
+var spareJSONParsers = sync.Pool{New: func() any { return &jsonParser{Decoder: newJSONDecoder(nil)} }}
+
+func parseJSON(text []byte, nodes *arena) (*yaml.Node, error) {
+	p := spareJSONParsers.Get().(*jsonParser)
+	defer spareJSONParsers.Put(p)
+	p.Reset(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
+	*p = jsonParser{Decoder: p.Decoder, text: text, line: 1, column: 1, nodes: nodes, stack: p.stack[:0]}
 	return p.value()
 }
 
 func (p *jsonParser) value() (*yaml.Node, error) {
-	if len(p.spare) == 0 {
-		p.spare = make([]yaml.Node, 32)
-	}
-	n := &p.spare[0]
-	p.spare = p.spare[1:]
-
+	n := p.nodes.node()
 	token, err := p.ReadToken()
 	if err != nil {
 		return nil, err

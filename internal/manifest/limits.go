@@ -8,7 +8,8 @@ import (
 
 // Limits on input, as docs/inputs.md states them.
 const (
-	maxFileBytes = 2 << 30
+	maxFileBytes = 4 << 30
+	maxPipeBytes = 1 << 30
 	// A syntax tree takes some 30 times the memory of its text. The API server
 	// refuses requests over 3 MiB.
 	maxChunkBytes = 16 << 20

@@ -38,7 +38,7 @@ func (c chunk) parse() (*tree, error) {
 	t := &tree{chunk: c}
 	var err error
 	if c.json {
-		t.root, err = parseJSON(c.text())
+		t.root, err = parseJSON(c.text(), &arena{})
 	} else {
 		t.root, err = parseYAML(c.text())
 	}

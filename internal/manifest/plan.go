@@ -64,21 +64,25 @@ func (d *draft) planItems(written, want *yaml.Node) plan {
 }
 
 func planEntries(written, want *yaml.Node) plan {
-	own, wanted := indexEntries(written.Content), entriesOf(want)
-	effective := entriesOf(written)
+	effective, wanted := entriesOf(written), entriesOf(want)
+	own := make([]*yaml.Node, 0, len(written.Content))
 	keepMerge := !hasMerge(written) || canKeepMerge(written, wanted)
 	p := plan{steps: make([]step, len(written.Content)/2)}
 	for i := range p.steps {
 		key, value := written.Content[2*i], written.Content[2*i+1]
-		name := keyName(key)
-		p.steps[i] = step{element{key, value}, wanted.get(name)}
-		if keepMerge && (isMerge(key) || effective.get(name) != value) {
+		p.steps[i].element = element{key, value}
+		if !isMerge(key) {
+			own = append(own, key, value)
+			p.steps[i].want = wanted.get(keyName(key))
+		}
+		if keepMerge && (isMerge(key) || effective.get(keyName(key)) != value) {
 			p.steps[i].want = value
 		}
 	}
+	present := indexEntries(own)
 	for _, e := range elementsOf(want) {
 		name := keyName(e.key)
-		if own.get(name) == nil && (!keepMerge || effective.get(name) != e.value) {
+		if present.get(name) == nil && (!keepMerge || effective.get(name) != e.value) {
 			p.add(len(p.steps), e)
 		}
 	}

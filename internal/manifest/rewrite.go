@@ -58,23 +58,26 @@ func (r Revision) editedText() []byte {
 	return appendEdited(nil, r.text, 0, len(r.text), r.edits)
 }
 
-// Bytes returns the new contents of the file, in its own encoding.
-func (r Revision) Bytes() ([]byte, error) {
-	if r.encoding == nil {
-		return r.editedText(), nil
+// writeTo writes the new contents of the file, in its own encoding.
+func (r Revision) writeTo(w io.Writer) error {
+	if r.encoding != nil {
+		w = r.encoding.NewEncoder().Writer(w)
 	}
-	return r.encoding.NewEncoder().Bytes(r.editedText())
+	out, start := bufio.NewWriterSize(w, min(len(r.text), 64<<10)), 0
+	for _, e := range r.edits {
+		out.Write(r.text[start:e.start])
+		out.Write(e.text)
+		start = e.end
+	}
+	out.Write(r.text[start:])
+	return out.Flush()
 }
 
 // Print writes the revised files as one stream that kubectl can read. A single file
 // keeps its encoding; several are joined in UTF-8.
 func Print(w io.Writer, revisions []Revision) error {
 	if len(revisions) == 1 {
-		data, err := revisions[0].Bytes()
-		if err == nil {
-			_, err = w.Write(data)
-		}
-		return err
+		return revisions[0].writeTo(w)
 	}
 	var docs [][]byte
 	allJSON := true

@@ -30,20 +30,50 @@ type splicer struct {
 
 // splice returns the edits that t's draft calls for, in order.
 func (t *tree) splice() ([]edit, error) {
-	if t.draft == nil || t.draft.root == t.root {
+	if t.draft == nil {
+		return nil, nil
+	}
+	defer func() {
+		t.draft.nodes.recycle()
+		t.draft = nil
+	}()
+	if t.draft.root == t.root {
 		return nil, nil
 	}
 	s := &splicer{ruler: newRuler(t), draft: t.draft, hasAliases: t.hasAliases, anchors: map[*yaml.Node]*yaml.Node{}}
 	s.layout = defaultLayout()
 	s.newline, s.json = t.newline(), t.json
 	ok := s.revisit(t.root, t.draft.root, false)
-	slices.SortStableFunc(s.edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	s.closeLastLine()
+	if !ok && isFlow(t.root) {
+		s.edit(s.start(t.root), s.end(t.root), s.appendFlow(nil, t.draft.root, nil))
+		ok = true
+	}
+	if ok = ok && s.orderEdits(); ok {
+		s.closeLastLine()
+	}
 	// Parsing again doubles the cost, so it is kept for the syntax that calls for care.
 	if !ok || (s.unusual || t.hasAliases) && !t.saysDraft(s.edits) {
 		return nil, source.Errorf(t.position(t.root), "cannot change this document without changing the meaning of the rest; write it without tags, explicit keys and aliases as keys")
 	}
 	return s.edits, nil
+}
+
+// orderEdits sorts the edits, and reports whether they are free of overlaps. Lines
+// that were to go among removed ones take their place.
+func (s *splicer) orderEdits() bool {
+	slices.SortStableFunc(s.edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	at := 0
+	for i := range s.edits {
+		e := &s.edits[i]
+		if e.start == e.end && e.start < at {
+			e.start, e.end = at, at
+		}
+		if e.start < at || e.end < e.start {
+			return false
+		}
+		at = e.end
+	}
+	return true
 }
 
 // newline returns the line break that the chunk uses.
@@ -57,13 +87,6 @@ func (c *chunk) newline() string {
 }
 
 func (t *tree) saysDraft(edits []edit) bool {
-	at := t.start
-	for _, e := range edits {
-		if e.start < at || e.end < e.start {
-			return false
-		}
-		at = e.end
-	}
 	text := appendEdited(nil, t.file.text, t.start, t.end, edits)
 	result, err := chunk{file: &File{text: text}, end: len(text), json: t.json}.parse()
 	return err == nil && equal(result.root, t.draft.root)

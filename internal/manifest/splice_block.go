@@ -26,6 +26,7 @@ func (s *splicer) editBlock(written *yaml.Node, p plan) bool {
 	if added := p.added[0]; len(added) > 0 {
 		s.addLines(s.aboveComments(starts[0]-indent), added, indent, p.steps[0].value)
 	}
+	var above *yaml.Node
 	for i, step := range p.steps {
 		switch {
 		case step.want != nil && s.revisit(step.value, step.want, false):
@@ -36,9 +37,15 @@ func (s *splicer) editBlock(written *yaml.Node, p plan) bool {
 			s.edit(starts[0], starts[1], nil)
 		default:
 			s.forgetElement(step.element)
-			s.edit(starts[i]-indent, s.blockEnd(s.end(step.value), indent), nil)
-			// What follows could come to be read as part of a block scalar.
-			s.unusual = s.unusual || bytes.ContainsAny(s.text[s.lineStarts[0]:starts[i]], "|>")
+			end := s.blockEnd(s.end(step.value), indent)
+			// Blank lines could come to be read as part of a block scalar.
+			if above != nil && endsInBlockScalar(above) {
+				end, s.unusual = s.pastBlankLines(end), true
+			}
+			s.edit(starts[i]-indent, end, nil)
+		}
+		if step.want != nil {
+			above = step.want
 		}
 		if added := p.added[i+1]; len(added) > 0 {
 			s.addLines(s.insertionPoint(step, starts[i], indent), added, indent, step.value)

@@ -94,7 +94,7 @@ func (s *splicer) learnFlow(written *yaml.Node, p plan) bool {
 	if inner := s.flowMargin(s.start(written.Content[0])); inner != nil {
 		open := s.start(written)
 		line := s.text[bytes.LastIndexByte(s.text[:open], '\n')+1 : open]
-		if outer := len(line) - len(bytes.TrimLeft(line, " \t")); outer <= len(inner) {
+		if outer := len(line) - len(bytes.TrimLeft(line, " \t")); outer < len(inner) {
 			s.step = string(inner[outer:])
 		}
 	}

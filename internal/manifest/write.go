@@ -66,19 +66,15 @@ func (s *stagedFile) stage(r Revision) error {
 	if err != nil {
 		return err
 	}
-	if original, err := (Revision{File: r.File}).Bytes(); err != nil || !bytes.Equal(current, original) {
+	if now, err := NewFile(r.Name, current); err != nil || !bytes.Equal(now.text, r.text) {
 		return errors.New("changed since it was read")
-	}
-	data, err := r.Bytes()
-	if err != nil {
-		return err
 	}
 	temp, err := os.CreateTemp(filepath.Dir(s.target), ".kubestow-*")
 	if err != nil {
 		return err
 	}
 	s.temp = temp.Name()
-	_, err = temp.Write(data)
+	err = r.writeTo(temp)
 	keepOwner(temp, info)
 	return errors.Join(err, temp.Chmod(info.Mode()), temp.Sync(), temp.Close())
 }
