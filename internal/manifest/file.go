@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -65,89 +64,20 @@ func Load(inputs []string, stdin io.Reader) ([]*File, error) {
 		return nil, err
 	}
 	files := make([]*File, len(paths))
-	if _, err := inParallel(len(paths), func(i int) (err error) {
-		files[i], err = paths[i].read(stdin)
+	if _, err := inParallel(len(paths), func(i int) error {
+		f, err := paths[i].read(stdin)
+		if err == nil && (!f.found || f.isManifest()) {
+			files[i] = f
+		}
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	files = slices.DeleteFunc(files, func(f *File) bool { return f.found && !mentionsType(f.text) })
+	files = slices.DeleteFunc(files, func(f *File) bool { return f == nil })
 	if len(files) == 0 && len(inputs) > 0 {
 		return nil, fmt.Errorf("no manifests in %s", strings.Join(inputs, ", "))
 	}
 	return files, nil
-}
-
-// mentionsType reports whether text has both words that every object must have.
-func mentionsType(text []byte) bool {
-	return bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("kind"))
-}
-
-type inputPath struct {
-	name  string
-	found bool
-}
-
-func expand(inputs []string) ([]inputPath, error) {
-	var paths []inputPath
-	seen := map[string]bool{}
-	add := func(p inputPath, identity string) {
-		if !seen[identity] {
-			seen[identity] = true
-			paths = append(paths, p)
-		}
-	}
-	for _, input := range inputs {
-		if input == "-" {
-			add(inputPath{name: input}, input)
-			continue
-		}
-		info, err := os.Stat(input)
-		if err != nil {
-			return nil, fileError(input, err)
-		}
-		root := realPath(input)
-		if !info.IsDir() {
-			add(inputPath{name: input}, root)
-			continue
-		}
-		err = fs.WalkDir(os.DirFS(input), ".", func(path string, entry fs.DirEntry, err error) error {
-			name := filepath.Join(input, path)
-			switch hidden := path != "." && strings.HasPrefix(filepath.Base(path), "."); {
-			case err != nil:
-				return fileError(name, err)
-			case hidden && entry.IsDir():
-				return fs.SkipDir
-			case hidden || !slices.Contains(Extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))):
-			case entry.Type().IsRegular():
-				add(inputPath{name, true}, filepath.Join(root, path))
-			case isRegular(name):
-				add(inputPath{name, true}, realPath(name))
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return paths, nil
-}
-
-func isRegular(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.Mode().IsRegular()
-}
-
-// realPath is name made absolute and free of links, as far as that is possible:
-// the pipe behind a shell's <(command) has no such name.
-func realPath(name string) string {
-	if abs, err := filepath.Abs(name); err == nil {
-		name = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	return name
 }
 
 func (p inputPath) read(stdin io.Reader) (*File, error) {

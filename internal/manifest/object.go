@@ -119,10 +119,17 @@ func (f *objectFinder) addItems(items *yaml.Node, path source.Path, implied Type
 	return nil
 }
 
+// looksLikeObject reports whether n was meant as an object, even if it has mistakes.
+func looksLikeObject(n *yaml.Node) bool {
+	t := typeOf(n)
+	return t != (Type{}) && lookup(n, "metadata") != nil ||
+		t.APIVersion != "" && t.Kind != "" && (lookup(n, "spec") != nil || lookup(n, "items") != nil)
+}
+
 // untyped refuses a document that lacks its apiVersion or kind, unless it is some
 // other tool's file that a directory happened to hold.
 func (f *objectFinder) untyped(n *yaml.Node, t Type) error {
-	if f.file.found && (t == Type{} || lookup(n, "metadata") == nil) {
+	if f.file.found && !looksLikeObject(n) {
 		return nil
 	}
 	at := f.position(n)

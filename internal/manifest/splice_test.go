@@ -96,6 +96,16 @@ func TestSpliceLeavesAnUnendedBlockScalarAlone(t *testing.T) {
 	}
 }
 
+func TestSpliceRefusesWhatWouldChangeTheRest(t *testing.T) {
+	const text = "apiVersion: v1\nkind: Pod\nspec:\n  containers: []\n  tolerations:\n  - key: |\n      no line break"
+	_, err := place(newTestFile(t, text), func(_ string, spec *corev1.PodSpec) {
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: "a"})
+	})
+	if err == nil || !strings.Contains(err.Error(), "end it with a line break") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
 func TestSet(t *testing.T) {
 	const head = "apiVersion: v1\nkind: Thing\n"
 	type change struct {

@@ -10,7 +10,8 @@ import (
 func writeAtRandom(seed uint64) string {
 	w := &styleWriter{Rand: rand.New(rand.NewPCG(seed, 0)), anchors: map[string][]string{}}
 	text := "apiVersion: v1\nkind: PodList\nitems:" + w.value("pods", 0, false) + "\n"
-	if w.oneIn(4) {
+	// A block scalar that ends the file is left to TestSpliceRefusesWhatWouldChangeTheRest.
+	if w.oneIn(4) && !strings.HasSuffix(text, "# two\n") {
 		text = strings.TrimSuffix(text, "\n")
 	}
 	if w.oneIn(4) {
