@@ -2,6 +2,7 @@ package placement
 
 import (
 	"iter"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -184,7 +185,11 @@ func (s Skip) Rule() string {
 			return PreferredPodAntiAffinity.String() + " " + describe(s.value)
 		}
 	}
-	return s.From.Field.String() + " " + describe(s.value)
+	text := describe(s.value)
+	if s.Reason == UnknownSiblings {
+		text = strings.Replace(text, "no pods", "own pods", 1)
+	}
+	return s.From.Field.String() + " " + text
 }
 
 // Why gives the reason in words.

@@ -33,7 +33,7 @@ func WouldChange[W Workload](desired, running W, user v1alpha1.Placement, defaul
 // until desired's pod template or the user's placement changes, or someone edits
 // the running placement. The pods roll then anyway, and get the current defaults.
 //
-// running is nil if the workload does not exist yet. The result has the
+// running is nil, or has no template, if the workload does not exist yet. The result has the
 // [RevisionAnnotation], which must be stored with it.
 func Update[W Workload](desired, running W, user v1alpha1.Placement, defaults v1alpha1.Rules) (W, error) {
 	next, err := Apply(desired, user, defaults)
