@@ -28,15 +28,16 @@ type merger struct {
 	// companions are the required spreads that have yet to bring the soft node rule.
 	companions []Origin
 	// dropped is the contradiction in a required node term that a merge has dropped.
-	dropped []requirement
-	result  *Result
+	dropped    []requirement
+	result     *Result
+	layerCount int
 }
 
 // Merge applies layers to the placement of target's pods. An error is a
 // [*ConflictError], a [*TooManyTermsError] or a [*RenameError].
 func Merge(target *Target, layers Layers) (*Result, error) {
 	before := FieldsOf(&target.Template.Spec)
-	m := merger{target: target, ruleSet: takeApart(&before, Origin{}), result: &Result{}}
+	m := merger{target: target, ruleSet: takeApart(&before, Origin{}), result: &Result{}, layerCount: len(layers.Overrides) + len(layers.Defaults)}
 	var aside []rule[corev1.Toleration]
 	if target.Admitted {
 		aside = m.setAsideInjected()

@@ -220,6 +220,10 @@ func (s Skip) Why() string {
 func (s Skip) String() string { return s.Rule() + " from " + s.From.String() + ": " + s.Why() }
 
 func (m *merger) skip(from Origin, value any, reason Reason, by Origin) {
+	if m.result.Skipped == nil {
+		// Layers that meet on one workload mostly repeat or override each other.
+		m.result.Skipped = make([]Skip, 0, 2*m.layerCount)
+	}
 	m.result.Skipped = append(m.result.Skipped, Skip{from, reason, by, value})
 }
 

@@ -3,6 +3,7 @@ package placement
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -74,15 +75,27 @@ func (v *validator) rules(r *v1alpha1.Rules, path *field.Path) {
 	v.atMost(len(r.Spread), 16, path.Child("spread"))
 	for i, s := range r.Spread {
 		at := path.Child("spread").Index(i)
-		if s.Over == "" {
-			v.add(field.Required(at.Child("over"), "give node, zone, region or a node label key"))
-		} else {
-			v.check(at.Child("over"), s.Over, content.IsLabelKey)
-		}
+		v.check(at.Child("over"), s.Over, isTopology)
 		if !s.Required && (s.MaxSkew != nil || s.MinDomains != nil) {
 			v.add(field.Forbidden(at, "maxSkew and minDomains need required: true"))
 		}
 		v.positive(s.MaxSkew, at.Child("maxSkew"))
 		v.positive(s.MinDomains, at.Child("minDomains"))
 	}
+}
+
+// isTopology refuses slips for the short names too: as label keys that no node
+// has, they would silently do nothing.
+func isTopology(over string) []string {
+	meant := strings.TrimSuffix(strings.ToLower(over), "s")
+	if meant == "hostname" {
+		meant = v1alpha1.OverNode
+	}
+	switch {
+	case over == "":
+		return []string{"give node, zone, region or a node label key"}
+	case meant != over && (meant == v1alpha1.OverNode || meant == v1alpha1.OverZone || meant == v1alpha1.OverRegion):
+		return []string{`did you mean "` + meant + `"?`}
+	}
+	return content.IsLabelKey(over)
 }

@@ -150,7 +150,7 @@ func (r relocator) Locate(path source.Path) source.Position {
 			return r.resource.Locate(source.ParsePath(from).Key(path[n:]...))
 		}
 	}
-	return r.resource.Locate(path[:min(len(path), 1)])
+	return r.resource.Locate(path[:min(len(path), 2)])
 }
 
 // allParts returns a replace for the whole of a pod's affinity: the parts that a lacks are cleared.

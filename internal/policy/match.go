@@ -16,6 +16,7 @@ import (
 // A Match is one workload and the policies that match it. Methods that return a
 // Match leave the receiver as it was.
 type Match struct {
+	set      *Set
 	workload *workload.Workload
 	hits     []hit // in overrideOrder
 	// spared are the policies that would match, were the workload no DaemonSet.
@@ -150,14 +151,7 @@ func (m Match) layers() placement.Layers {
 }
 
 // PolicyOf returns the policy that wrote a rule, or nil for the workload's own.
-func (m Match) PolicyOf(o placement.Origin) *Policy {
-	for _, h := range m.hits {
-		if h.policy.owns(o.Layer) {
-			return h.policy
-		}
-	}
-	return nil
-}
+func (m Match) PolicyOf(o placement.Origin) *Policy { return m.set.owners[o.Layer] }
 
 // Position returns where a rule was written or, with a path, a field below it.
 func (m Match) Position(o placement.Origin, below ...string) source.Position {

@@ -125,16 +125,6 @@ func (p *Policy) Audits() bool { return p.Spec.Mode == v1alpha1.Audit }
 // Position returns where the field at path was written.
 func (d *Definition) Position(path ...string) source.Position { return source.Locate(d.Source, path) }
 
-// owns reports whether l is one of p's layers.
-func (p *Policy) owns(l *placement.Layer) bool {
-	for i := range p.entries {
-		if l == &p.entries[i] {
-			return true
-		}
-	}
-	return l == &p.top
-}
-
 // overrideOrder is the order of replace and merge, where the last wins.
 func overrideOrder(a, b *Policy) int {
 	return cmp.Or(namespacedFirst(a, b), cmp.Compare(a.Spec.Priority, b.Spec.Priority), byName(a, b))

@@ -243,13 +243,14 @@ spec:
 	}
 }
 
-// BenchmarkAdmit admits a pod that one of 1,000 policies is for.
+// BenchmarkAdmit admits a pod beside 1,000 policies, of which one or all are for it.
 func BenchmarkAdmit(b *testing.B) {
 	const rules = "defaults: {spread: [{over: node}, {over: zone}]}, merge: {nodeSelector: {pool: infra}, tolerations: [{key: infra, operator: Exists}]}"
 	for _, c := range [][2]string{
 		{"namespaces", "namespaces: [ns-%d]"},
 		{"labels", "podSelector: {matchLabels: {app: app-%d}}"},
 		{"globs", "names: ['*-%d-*']"},
+		{"all", "names: [w*, other-%d]"},
 		{"exists", "podSelector: {matchExpressions: [{key: k%d, operator: Exists}]}"},
 	} {
 		documents := []string{cluster("web", "{"+rules+"}")}

@@ -23,17 +23,12 @@ func (r *Result) Changers() []*Policy {
 	if !r.Changed() {
 		return nil
 	}
-	layers := map[*placement.Layer]bool{}
-	for _, l := range r.ChangedBy() {
-		layers[l] = true
-	}
 	var policies []*Policy
-	for _, h := range r.hits {
-		if layers[&h.policy.top] || slices.ContainsFunc(h.entries, func(i int) bool { return layers[&h.policy.entries[i]] }) {
-			policies = append(policies, h.policy)
-		}
+	for _, l := range r.ChangedBy() {
+		policies = append(policies, r.set.owners[l])
 	}
-	return policies
+	slices.SortFunc(policies, overrideOrder)
+	return slices.Compact(policies)
 }
 
 // Locate implements [source.Locator] for the workload with its new placement.

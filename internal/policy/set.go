@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/kubestow/kubestow/internal/workload"
+	"github.com/kubestow/kubestow/placement"
 )
 
 // A Set holds policies, indexed so that a workload is tested only against those
@@ -16,6 +17,7 @@ import (
 type Set struct {
 	policies []*Policy // in overrideOrder
 	index    map[anchor][]int32
+	owners   map[*placement.Layer]*Policy
 }
 
 // An anchor is a fact that a workload must show for a policy to match it.
@@ -37,13 +39,22 @@ const (
 
 // NewSet returns a set of the given policies, whose order does not matter.
 func NewSet(policies ...*Policy) *Set {
-	s := &Set{policies: slices.SortedFunc(slices.Values(policies), overrideOrder), index: make(map[anchor][]int32, len(policies))}
+	s := &Set{
+		policies: slices.SortedFunc(slices.Values(policies), overrideOrder),
+		index:    make(map[anchor][]int32, len(policies)),
+		owners:   make(map[*placement.Layer]*Policy, len(policies)),
+	}
 	for i, p := range s.policies {
-		namespaces := []string{p.Namespace}
-		if len(p.match.Namespaces) == 1 || len(p.match.Namespaces) > 1 && len(p.anchors()) == 1 {
+		s.owners[&p.top] = p
+		for j := range p.entries {
+			s.owners[&p.entries[j]] = p
+		}
+		anchors, namespaces := p.anchors(), []string{p.Namespace}
+		// With several of each, the pairs could be too many.
+		if n := len(p.match.Namespaces); n == 1 || n > 1 && len(anchors) == 1 {
 			namespaces = p.match.Namespaces
 		}
-		for _, a := range p.anchors() {
+		for _, a := range anchors {
 			for _, a.namespace = range namespaces {
 				s.index[a] = append(s.index[a], int32(i))
 			}
@@ -109,7 +120,7 @@ func (s *Set) Match(w *workload.Workload, namespaceLabels map[string]string) Mat
 		maps.Copy(named, namespaceLabels)
 		namespaceLabels = named
 	}
-	m := Match{workload: w}
+	m := Match{set: s, workload: w}
 	for _, i := range s.candidates(w, namespaceLabels) {
 		p := s.policies[i]
 		if !p.selects(w, namespaceLabels) {
