@@ -93,14 +93,10 @@ func (opts *renderOptions) load(cmd *cobra.Command, inputs []string) ([]*manifes
 	if opts.function && len(inputs) == 0 {
 		inputs = []string{"-"}
 	}
-	switch fromStdin := slices.Contains(inputs, "-"); {
-	case len(opts.policies.paths) == 0 && !opts.function:
-		return nil, errors.New("no policy given; name a file or directory with -p")
-	case len(inputs) == 0:
-		return nil, errors.New("no input given; name files or directories, or - for standard input")
-	case fromStdin && slices.Contains(opts.policies.paths, "-"):
-		return nil, errors.New("standard input can hold the policies or the manifests, but not both")
-	case fromStdin && opts.write:
+	if err := opts.policies.requireWith(inputs); err != nil && (!opts.function || len(opts.policies.paths) > 0) {
+		return nil, err
+	}
+	if opts.write && slices.Contains(inputs, "-") {
 		return nil, errors.New("--write cannot change standard input; name the files, or leave it out")
 	}
 	files, err := manifest.Load(inputs, cmd.InOrStdin())

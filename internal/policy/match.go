@@ -112,7 +112,7 @@ func (m Match) applyValid(checks []func(*Result) error) (*Result, error) {
 	}
 	t := &r.Workload.Template
 	onWorkload, onPods := placement.Validate(&t.Spec, t.Labels, field.NewPath("spec"))
-	if errs := append(onWorkload, onPods...); len(errs) > 0 {
+	if errs := slices.Concat(onWorkload, onPods); len(errs) > 0 {
 		return nil, fmt.Errorf("%s: the API server would refuse its pods: %w", m.workload, errs.ToAggregate())
 	}
 	for _, check := range checks {
