@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubestow/kubestow/api/v1alpha1"
@@ -49,6 +50,25 @@ func TestResultSharesNoMemoryWithTheDefaults(t *testing.T) {
 
 	if diff := cmp.Diff(fromYAML[v1alpha1.Rules](t, text), defaults) + cmp.Diff(deployment("web:1"), stock); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestApplyReachesEachKindsTemplate(t *testing.T) {
+	d := deployment("web:1").Spec
+	var user v1alpha1.Placement
+	defaults := fromYAML[v1alpha1.Rules](t, "{nodeSelector: {pool: a}, spread: [{over: node}]}")
+	job := batchv1.JobSpec{Template: d.Template}
+	for kind, template := range map[string]corev1.PodTemplateSpec{
+		"StatefulSet": must(placement.Apply(&appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Selector: d.Selector, Template: d.Template}}, user, defaults)).Spec.Template,
+		"ReplicaSet":  must(placement.Apply(&appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Selector: d.Selector, Template: d.Template}}, user, defaults)).Spec.Template,
+		"DaemonSet":   must(placement.Apply(&appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{Selector: d.Selector, Template: d.Template}}, user, defaults)).Spec.Template,
+		"Job":         must(placement.Apply(&batchv1.Job{Spec: job}, user, defaults)).Spec.Template,
+		"CronJob":     must(placement.Apply(&batchv1.CronJob{Spec: batchv1.CronJobSpec{JobTemplate: batchv1.JobTemplateSpec{Spec: job}}}, user, defaults)).Spec.JobTemplate.Spec.Template,
+	} {
+		spreads := kind == "StatefulSet" || kind == "ReplicaSet"
+		if template.Spec.NodeSelector["pool"] != "a" || (template.Spec.Affinity != nil) != spreads {
+			t.Errorf("%s: got %s", kind, toYAML(placement.FieldsOf(&template.Spec)))
+		}
 	}
 }
 

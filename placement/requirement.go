@@ -92,7 +92,13 @@ func anyValue(all []requirement, on *requirement, fail bool) bool {
 }
 
 // implies reports whether every node that meets all also meets r.
-func implies(all []requirement, r *requirement) bool { return !anyValue(all, r, true) }
+func implies(all []requirement, r *requirement) bool {
+	// A rule meets itself on a second merge, and may list thousands of nodes.
+	itself := func(o requirement) bool {
+		return o.sameKey(r) && o.Operator == r.Operator && slices.Equal(o.Values, r.Values)
+	}
+	return slices.ContainsFunc(all, itself) || !anyValue(all, r, true)
+}
 
 // contradiction returns requirements on one key that no node meets together, or nil.
 func contradiction(all []requirement) []requirement {
