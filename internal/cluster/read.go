@@ -95,11 +95,10 @@ func (b *Builder) read(o *manifest.Object, namespace string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	e := Entry{Object: b.Trim(object)}
-	// Nothing points into the stored pods and nodes that make up most of a large file.
-	_, isNode := object.(*corev1.Node)
-	_, isPod := object.(*corev1.Pod)
-	if handWritten(object) || !isNode && (!isPod || controllerOf(object) == nil) {
+	e := Entry{Object: b.Trim(object), Source: wholeObject(o.Position())}
+	// Findings never point into nodes, or the parts of a workload, which fill a large file.
+	_, isPart := ManagerOf(object)
+	if !isPart && kind.Kind != "Node" && (kind.Kind != "Pod" || controllerOf(object) == nil) {
 		e.Source = o.Outline()
 	}
 	if group, ok := object.(*NodeGroup); ok {
@@ -107,6 +106,11 @@ func (b *Builder) read(o *manifest.Object, namespace string) (Entry, error) {
 	}
 	return e, nil
 }
+
+// wholeObject locates every field at the start of its object.
+type wholeObject source.Position
+
+func (at wholeObject) Locate(source.Path) source.Position { return source.Position(at) }
 
 func decode(o *manifest.Object, kind *Kind, namespace string) (Object, error) {
 	object, fill := kind.New(), o.Decode

@@ -151,7 +151,7 @@ func TestMistakesInAClusterFileAreNamed(t *testing.T) {
 		{[]string{pod("name: p", "")}, "has no Node or NodeGroup"},
 		{[]string{node("labels: {}", "")}, "c.yaml:1:1: a Node in a cluster needs metadata.name"},
 		{[]string{node("name: a", "spec: {taint: []}")}, `unknown field "taint"`},
-		{[]string{oneNode, node("name: n1", "spec: {unschedulable: true}")}, `c.yaml:3:41: there is already a Node named "n1", at c.yaml:1:41`},
+		{[]string{oneNode, node("name: n1", "spec: {unschedulable: true}")}, `c.yaml:3:1: there is already a Node named "n1", at c.yaml:1:1`},
 		{[]string{oneNode, pod("name: p", "spec: {nodeName: n2}")}, `c.yaml:3:57: pod "p" runs on node "n2"`},
 		{[]string{oneNode, "{apiVersion: v1, kind: node}"}, "did you mean Node in v1?"},
 		{[]string{oneNode, "{apiVersion: v1, kind: NodeGroup}"}, "did you mean NodeGroup in kubestow.dev/v1alpha1?"},
