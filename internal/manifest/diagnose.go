@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"fmt"
 	"sort"
 	"strings"
 	"unicode"
@@ -20,78 +21,92 @@ func (t *tree) diagnose(err error) error {
 			return source.Errorf(t.at(offset), "invalid YAML: control character %U", r)
 		}
 	}
-	problem := libraryProblem(err)
-	offset, line := t.failingLine(problem)
-	at := t.at(offset)
-	at.Column = 0
-	if template, ok := t.findTemplate(); ok && template.Line <= at.Line {
-		return templateError(template)
+	offset, line := t.failingLine(err)
+	// A bad line often parses by itself, and spoils the next.
+	before := bytes.TrimRight(text[:offset], " \r\n")
+	previous := bytes.LastIndexByte(before, '\n') + 1
+	if cause := lineFault(before[previous:]); cause != "" {
+		return source.Errorf(t.lineAt(previous), "%s", cause)
+	}
+	if cause := lineFault(line); cause != "" {
+		return source.Errorf(t.lineAt(offset), "%s", cause)
 	}
 	if start := bytes.TrimLeft(text, "{ \t\r\n"); bytes.HasPrefix(start, []byte(`"`)) && bytes.ContainsRune(text[:len(text)-len(start)], '{') {
 		if _, err := splitJSON(t.chunk); err != nil {
 			return err
 		}
 	}
-	for offset, line := range lines(text[:offset+len(line)]) {
-		if bytes.HasPrefix(line[indentOf(line):], []byte("\u00A0")) {
-			return source.Errorf(t.at(offset), "indented with no-break spaces, as text copied from a web page can be; use plain spaces")
-		}
-	}
-	margin := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
+	_, problem := libraryProblem(err)
 	switch {
-	case bytes.ContainsRune(margin, '\t'):
-		return source.Errorf(at, "indented with a tab, which YAML forbids; use spaces")
-	case bytes.HasPrefix(line, []byte("<<<<<<< ")):
-		return source.Errorf(at, "unresolved merge conflict")
+	case bytes.HasPrefix(line[indentOf(line):], []byte("\t")):
+		return source.Errorf(t.lineAt(offset), "indented with a tab, which YAML forbids; use spaces")
 	case strings.Contains(problem, "max depth"):
-		return tooDeep(at)
+		return tooDeep(t.lineAt(offset))
 	case strings.Contains(problem, "end of stream"):
 		problem = "a quote is not closed"
 	case strings.Contains(problem, "expected key"), strings.Contains(problem, "expected '-'"), strings.Contains(problem, "not allowed in this context"):
-		problem += "; check the indentation, and quote values that contain \": \""
+		problem += `; check the indentation, and quote values that contain ": "`
 	}
-	return source.Errorf(at, "invalid YAML: %s", problem)
+	return source.Errorf(t.lineAt(offset), "invalid YAML: %s", problem)
 }
 
-// libraryProblem returns the library's message less its "yaml: line 3: ".
-func libraryProblem(err error) string {
-	problem := strings.TrimPrefix(err.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(problem, "line "); ok {
-		_, problem, _ = strings.Cut(rest, ": ")
-	}
-	return problem
+func (t *tree) lineAt(offset int) source.Position {
+	return source.Position{File: t.file.Name, Line: t.at(offset).Line}
 }
 
-// failingLine finds the line at which the text starts to have the problem. The
-// library's own line is often that of the enclosing block, or missing.
-func (t *tree) failingLine(problem string) (offset int, line []byte) {
+const unrenderedTemplate = "this is an unrendered Helm template; give kubestow the output of `helm template`"
+
+// lineFault recognises what is often found in manifests but is not YAML.
+func lineFault(line []byte) string {
+	start := bytes.TrimLeft(line, " \t")
+	switch before, _, templated := bytes.Cut(line, []byte("{{")); {
+	case templated && !bytes.ContainsAny(before, "#\"'"):
+		return unrenderedTemplate
+	case bytes.HasPrefix(start, []byte("\u00A0")), bytes.Contains(line, []byte(":\u00A0")):
+		return "has a no-break space, as text copied from a web page can; use plain spaces"
+	case bytes.HasPrefix(start, []byte("// ")):
+		return "neither YAML nor JSON has // comments"
+	case bytes.HasPrefix(line, []byte("```")):
+		return "remove the Markdown code fence"
+	case bytes.HasPrefix(line, []byte("<<<<<<< ")):
+		return "unresolved merge conflict"
+	}
+	return ""
+}
+
+// libraryProblem takes apart the library's "yaml: line 3: problem". The line may be 0.
+func libraryProblem(err error) (line int, problem string) {
+	problem = strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, err := fmt.Sscanf(problem, "line %d:", &line); err == nil {
+		_, problem, _ = strings.Cut(problem, ": ")
+	}
+	return line, problem
+}
+
+// Finding a line means parsing some twenty times, which larger documents are spared.
+const maxSearchedBytes = 256 << 10
+
+// failingLine finds the line at which the text starts to give err. The library's own
+// line is often that of the enclosing block, or missing.
+func (t *tree) failingLine(err error) (offset int, line []byte) {
 	text := t.text()
-	starts := []int{}
+	var starts []int
 	for offset := range lines(text) {
 		starts = append(starts, offset)
 	}
+	last := len(starts) - 1
 	starts = append(starts, len(text))
-	i := sort.Search(len(starts)-2, func(i int) bool {
-		_, err := parseYAML(text[:starts[i+1]])
-		return err != nil && libraryProblem(err) == problem
-	})
+	number, problem := libraryProblem(err)
+	i := min(max(number-1, 0), last)
+	if len(text) <= maxSearchedBytes {
+		i = sort.Search(last, func(i int) bool {
+			_, err := parseYAML(text[:starts[i+1]])
+			return err != nil && strings.HasSuffix(err.Error(), problem)
+		})
+	}
 	return starts[i], text[starts[i]:starts[i+1]]
 }
 
 func isUnprintable(r rune) bool {
 	return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r)
-}
-
-// findTemplate finds the first "{{" outside quotes and comments.
-func (t *tree) findTemplate() (source.Position, bool) {
-	for offset, line := range lines(t.text()) {
-		if i := bytes.Index(line, []byte("{{")); i >= 0 && !bytes.ContainsAny(line[:i], "#\"'") {
-			return t.at(offset + i), true
-		}
-	}
-	return source.Position{}, false
-}
-
-func templateError(at source.Position) error {
-	return source.Errorf(at, "this is an unrendered Helm template; give kubestow the output of `helm template`")
 }

@@ -128,27 +128,37 @@ func (d *draft) update(n *yaml.Node, path source.Path, before, after *yaml.Node)
 		n = &yaml.Node{Kind: yaml.MappingNode}
 	}
 	var content []*yaml.Node
-	width := 1
+	var old *yaml.Node
 	switch written := resolve(n); {
 	case written.Kind == yaml.MappingNode:
-		content, width = slices.Clone(pairs(written)), 2
-		if index = valueIndex(content, path[0]); index < 0 {
-			content = append(content, &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Style: yaml.DoubleQuotedStyle, Value: path[0]}, nil)
-			index = len(content) - 1
+		content = pairs(written)
+		if index = valueIndex(content, path[0]); index >= 0 {
+			old = content[index]
 		}
 	case written.Kind == yaml.SequenceNode && err == nil && index >= 0 && index < len(written.Content):
-		content = slices.Clone(written.Content)
+		content, old = written.Content, written.Content[index]
 	default:
 		return nil, false
 	}
-	child, ok := d.update(content[index], path[1:], before, after)
-	if child == content[index] {
+	child, ok := d.update(old, path[1:], before, after)
+	if !ok || child == old {
 		return n, ok
 	}
-	if content[index] = child; child == nil {
-		content = slices.Delete(content, index+1-width, index+1)
+	// A List is copied once, however many of its items change.
+	if d.origin(n) == n {
+		n = d.derive(n, slices.Clone(content))
 	}
-	return d.derive(n, content), ok
+	switch {
+	case old == nil:
+		n.Content = append(n.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Style: yaml.DoubleQuotedStyle, Value: path[0]}, child)
+	case child != nil:
+		n.Content[index] = child
+	case n.Kind == yaml.MappingNode:
+		n.Content = slices.Delete(n.Content, index-1, index+1)
+	default:
+		n.Content = slices.Delete(n.Content, index, index+1)
+	}
+	return n, true
 }
 
 // revise applies to written the difference between before and after. Any of them is

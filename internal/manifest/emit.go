@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,7 +90,7 @@ func (l *layout) appendFlow(out []byte, n *yaml.Node, margin []byte) []byte {
 	}
 	var inner []byte
 	if margin != nil {
-		inner = append(margin[:len(margin):len(margin)], l.step...)
+		inner = slices.Concat(margin, []byte(l.step))
 	}
 	out = append(out, brackets[0])
 	for i, e := range elementsOf(n) {

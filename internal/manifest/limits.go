@@ -14,8 +14,10 @@ const (
 	// refuses requests over 3 MiB.
 	maxChunkBytes = 16 << 20
 	maxDepth      = 200
-	// maxAliasedNodes bounds what the aliases of one chunk may add to it.
+	// maxAliasedNodes bounds what the aliases of one chunk may add to it. A long
+	// string counts once for each bytesPerNode.
 	maxAliasedNodes = 1_000_000
+	bytesPerNode    = 32
 )
 
 // A shapeCheck refuses trees that later code could not walk safely.
@@ -28,7 +30,7 @@ type shapeCheck struct {
 
 func (c *shapeCheck) walk(n *yaml.Node, depth int) error {
 	if c.alias != nil {
-		if c.aliased++; c.aliased > maxAliasedNodes {
+		if c.aliased += 1 + len(n.Value)/bytesPerNode; c.aliased > maxAliasedNodes {
 			return source.Errorf(c.position(c.alias), "aliases expand to more than %d values", maxAliasedNodes)
 		}
 	}
@@ -60,11 +62,12 @@ func (c *shapeCheck) walk(n *yaml.Node, depth int) error {
 }
 
 func (c *shapeCheck) checkEntry(key, value *yaml.Node) error {
+	// YAML reads {{ .Values.x }} as a mapping whose key is a mapping.
+	if key.Kind == yaml.MappingNode && isFlow(key) {
+		at := c.position(key)
+		return source.Errorf(source.Position{File: at.File, Line: at.Line}, unrenderedTemplate)
+	}
 	if resolve(key).Kind != yaml.ScalarNode {
-		// YAML reads {{ .Values.x }} as a mapping whose key is a mapping.
-		if at, ok := c.findTemplate(); ok {
-			return templateError(at)
-		}
 		return source.Errorf(c.position(key), "a key must be a string, not %s", describe(key))
 	}
 	if isMerge(key) {

@@ -100,6 +100,9 @@ func (f *objectFinder) add(n *yaml.Node, path source.Path, implied Type) error {
 	if t.Kind == "" || t.APIVersion == "" {
 		return f.untyped(n, t)
 	}
+	if err := misspeltWorkload(t); err != nil {
+		return &source.Error{At: f.position(cmp.Or(lookup(n, "kind"), n)), Err: err}
+	}
 	if !f.want(t) {
 		return nil
 	}

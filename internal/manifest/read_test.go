@@ -60,7 +60,7 @@ func inputForms(t *testing.T) map[string]string {
 		t.Fatal(err)
 	}
 	const service, serviceJSON = "apiVersion: v1\nkind: Service\n", `{"apiVersion": "v1", "kind": "Service"}`
-	untyped := web[strings.Index(web, "metadata"):]
+	untyped := strings.TrimPrefix(web, "apiVersion: apps/v1\nkind: Deployment\n")
 	crlf := strings.ReplaceAll(web, "\n", "\r\n")
 	padding := "apiVersion: v1\nkind: ConfigMap\ndata:\n  a: |\n" + strings.Repeat("    kind: Deployment\n    ---\n", fullCheckBytes/20) + "---\n"
 	forms := map[string]string{
@@ -174,50 +174,57 @@ func TestScalarsReadAsInKubectl(t *testing.T) {
 
 func TestBadInputNamesItsCause(t *testing.T) {
 	swap := func(old, replacement string) string { return strings.Replace(web, old, replacement, 1) }
-	bomb := web + "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	bomb := []byte(web + "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n")
 	for i := 1; i < 30; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 10))
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 10))
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"Helm value":         {swap("replicas: 3", "replicas: {{ .Values.replicas }}"), "app.yaml:6:13: this is an unrendered Helm template"},
-		"Helm condition":     {"{{- if .Values.enabled }}\n" + web + "{{- end }}\n", "app.yaml:1:1: this is an unrendered Helm template"},
-		"Helm include":       {swap("app: web", `{{- include "labels" . | nindent 6 }}`), "app.yaml:9:7: this is an unrendered Helm template"},
-		"tab":                {swap("  replicas", "\treplicas"), "app.yaml:6: indented with a tab"},
-		"tab after a value":  {swap("  selector", "\tselector"), "app.yaml:7: indented with a tab"},
-		"no-break spaces":    {swap("  replicas", "\u00A0\u00A0replicas"), "app.yaml:6:1: indented with no-break spaces"},
-		"indentation":        {"# first\n---\n" + swap("  template", " template"), "app.yaml:12: invalid YAML: did not find expected key; check the indentation"},
-		"open quote":         {swap("name: web", `name: "web`), "app.yaml:4: invalid YAML: a quote is not closed"},
-		"open bracket":       {swap("replicas: 3", "replicas: [3"), "app.yaml:6: invalid YAML: did not find expected ',' or ']'"},
-		"unknown alias":      {swap("replicas: 3", "replicas: *n"), "app.yaml:6: invalid YAML: unknown anchor 'n'"},
-		"merge conflict":     {swap("  replicas", "<<<<<<< HEAD\n  replicas"), "app.yaml:6: unresolved merge conflict"},
-		"broken other kind":  {"apiVersion: v1\nkind: Service\nspec: [\n---\n" + web, "app.yaml:3: invalid YAML"},
-		"broken List item":   {"apiVersion: v1\nkind: List\nitems:\n" + asItem(web, "") + "- a: b: c\n", "app.yaml:20: invalid YAML"},
-		"JSON cut short":     {"{\n\"apiVersion\": \"v1\",\n\"kind\": \"Pod\"\n", "app.yaml:4:1: invalid JSON: unexpected EOF"},
-		"JSON without comma": {"{\n\"apiVersion\": \"v1\",\n\"kind\": \"Pod\"\n\"spec\": {}}", "app.yaml:4:1: invalid JSON"},
-		"repeated key":       {swap("  selector", "  replicas: 4\n  selector"), `app.yaml:7:3: key "replicas" is repeated (first on line 6)`},
-		"repeated JSON key":  {`{"apiVersion": "v1", "kind": "Pod", "spec": {}, "spec": {}}`, `app.yaml:1:49: key "spec" is repeated`},
-		"missing separator":  {"apiVersion: v1\nkind: Service\n" + web, "app.yaml:3:1: key \"apiVersion\" is repeated (first on line 1); is a --- missing"},
-		"kustomize patch":    {web[:strings.Index(web, "  selector")], "app.yaml:1:1: Deployment/web has no pod template, so it is only part of a workload; if it is a kustomize patch"},
-		"container patch":    {"apiVersion: apps/v1\nkind: Deployment\nspec: {template: {spec: {containers: [{name: a}]}}}", "has no selector, so it is only part"},
-		"boolean label":      {swap("app: web", "app: no"), `app.yaml:9:12: Deployment/web: spec.selector.matchLabels.app must be a string, but no is read as the boolean false; write "no"`},
-		"octal label":        {swap("app: web", "app: 010"), `but 010 is read as the number 8; write "010"`},
-		"quoted number":      {swap("3", `"3"`), `spec.replicas must be a whole number, not the string "3"`},
-		"huge number":        {swap("3", "3000000000"), "spec.replicas is out of range"},
-		"mapping for a list": {swap("- name", "  name"), "spec.template.spec.containers must be a list, not a mapping"},
-		"bad quantity":       {web + "        resources: {limits: {cpu: lots}}\n", `app.yaml:17:35: Deployment/web: spec.template.spec.containers[0].resources.limits.cpu cannot be the string "lots"`},
-		"no kind":            {"replicaCount: 3\n", "app.yaml:1:1: not a Kubernetes object: it has no kind"},
-		"misspelt kind":      {swap("kind", "Kind"), `app.yaml:2:1: unknown field "Kind"; did you mean "kind"?`},
-		"prose":              {"Error: no such chart\n---\n", "it has no kind"},
-		"Latin-1":            {swap("é", "\xe9"), "app.yaml:16:15: not UTF-8 text"},
-		"escape character":   {swap("é", "\x1b[31m"), "app.yaml:16:15: invalid YAML: control character U+001B"},
-		"CR line ends":       {strings.ReplaceAll(web+"---\n"+web, "\n", "\r"), "lines must end in LF or CRLF"},
-		"alias bomb":         {bomb, "aliases expand to more than 1000000 values"},
-		"alias cycle":        {web + "a: &a [*a]\n", "app.yaml:17:8: alias *a contains itself"},
-		"merge cycle":        {web + "a: &a {<<: *a}\n", "alias *a contains itself"},
-		"deep YAML":          {web + "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200 levels deep"},
-		"very deep YAML":     {web + "a: " + strings.Repeat("[", 100_000), "nested more than 200 levels deep"},
-		"deep JSON":          {strings.Repeat(`{"a":`, 300) + "1" + strings.Repeat("}", 300), "nested more than 200 levels deep"},
-		"huge document":      {web + "a: " + strings.Repeat("x", maxChunkBytes), "app.yaml:1:1: document is larger than the limit"},
+		"Helm value":           {swap("replicas: 3", "replicas: {{ .Values.replicas }}"), "app.yaml:6: this is an unrendered Helm template"},
+		"Helm condition":       {"{{- if .Values.enabled }}\n" + web + "{{- end }}\n", "app.yaml:1: this is an unrendered Helm template"},
+		"Helm include":         {swap("app: web", `{{- include "labels" . | nindent 6 }}`), "app.yaml:9: this is an unrendered Helm template"},
+		"template in a string": {web + "a: |\n  {{ .Alert }}\n  // text\nb: c\n d: e\n", "app.yaml:21: invalid YAML"},
+		"tab":                  {swap("  replicas", "\treplicas"), "app.yaml:6: indented with a tab"},
+		"tab after a value":    {swap("  selector", "\tselector"), "app.yaml:7: indented with a tab"},
+		"no-break spaces":      {swap("  replicas", "\u00A0\u00A0replicas"), "app.yaml:6: has a no-break space"},
+		"code fence":           {"```yaml\n" + web + "```\n", "app.yaml:1: remove the Markdown code fence"},
+		"JSON comment":         {"{\n// note\n\"kind\": \"Pod\"}", "app.yaml:2: neither YAML nor JSON has // comments"},
+		"lower-case kind":      {swap("Deployment", "deployment"), `app.yaml:2:7: apps/v1 has no kind "deployment"; did you mean "Deployment"?`},
+		"colours in a name":    {swap("web", `"\e[31m"`), `Deployment/"\x1b[31m" has a control character`},
+		"indentation":          {"# first\n---\n" + swap("  template", " template"), "app.yaml:12: invalid YAML: did not find expected key; check the indentation"},
+		"open quote":           {swap("name: web", `name: "web`), "app.yaml:4: invalid YAML: a quote is not closed"},
+		"open bracket":         {swap("replicas: 3", "replicas: [3"), "app.yaml:6: invalid YAML: did not find expected ',' or ']'"},
+		"unknown alias":        {swap("replicas: 3", "replicas: *n"), "app.yaml:6: invalid YAML: unknown anchor 'n'"},
+		"merge conflict":       {swap("  replicas", "<<<<<<< HEAD\n  replicas"), "app.yaml:6: unresolved merge conflict"},
+		"broken other kind":    {"apiVersion: v1\nkind: Service\nspec: [\n---\n" + web, "app.yaml:3: invalid YAML"},
+		"broken List item":     {"apiVersion: v1\nkind: List\nitems:\n" + asItem(web, "") + "- a: b: c\n", "app.yaml:20: invalid YAML"},
+		"JSON cut short":       {"{\n\"apiVersion\": \"v1\",\n\"kind\": \"Pod\"\n", "app.yaml:4:1: invalid JSON: unexpected EOF"},
+		"JSON without comma":   {"{\n\"apiVersion\": \"v1\",\n\"kind\": \"Pod\"\n\"spec\": {}}", "app.yaml:4:1: invalid JSON"},
+		"repeated key":         {swap("  selector", "  replicas: 4\n  selector"), `app.yaml:7:3: key "replicas" is repeated (first on line 6)`},
+		"repeated JSON key":    {`{"apiVersion": "v1", "kind": "Pod", "spec": {}, "spec": {}}`, `app.yaml:1:49: key "spec" is repeated`},
+		"missing separator":    {"apiVersion: v1\nkind: Service\n" + web, "app.yaml:3:1: key \"apiVersion\" is repeated (first on line 1); is a --- missing"},
+		"kustomize patch":      {strings.Split(web, "  selector")[0], "app.yaml:1:1: Deployment/web has no pod template, so it is only part of a workload; if it is a kustomize patch"},
+		"container patch":      {"apiVersion: apps/v1\nkind: Deployment\nspec: {template: {spec: {containers: [{name: a}]}}}", "has no selector, so it is only part"},
+		"boolean label":        {swap("app: web", "app: no"), `app.yaml:9:12: Deployment/web: spec.selector.matchLabels.app must be a string, but no is read as the boolean false; write "no"`},
+		"octal label":          {swap("app: web", "app: 010"), `but 010 is read as the number 8; write "010"`},
+		"quoted number":        {swap("3", `"3"`), `spec.replicas must be a whole number, not the string "3"`},
+		"huge number":          {swap("3", "3000000000"), "spec.replicas is out of range"},
+		"mapping for a list":   {swap("- name", "  name"), "spec.template.spec.containers must be a list, not a mapping"},
+		"bad quantity":         {web + "        resources: {limits: {cpu: lots}}\n", `app.yaml:17:35: Deployment/web: spec.template.spec.containers[0].resources.limits.cpu cannot be the string "lots"`},
+		"no kind":              {"replicaCount: 3\n", "app.yaml:1:1: not a Kubernetes object: it has no kind"},
+		"misspelt kind":        {swap("kind", "Kind"), `app.yaml:2:1: unknown field "Kind"; did you mean "kind"?`},
+		"prose":                {"Error: no such chart\n---\n", "it has no kind"},
+		"Latin-1":              {swap("é", "\xe9"), "app.yaml:16:15: not UTF-8 text"},
+		"escape character":     {swap("é", "\x1b[31m"), "app.yaml:16:15: invalid YAML: control character U+001B"},
+		"CR line ends":         {strings.ReplaceAll(web+"---\n"+web, "\n", "\r"), "lines must end in LF or CRLF"},
+		"alias bomb":           {string(bomb), "aliases expand to more than 1000000 values"},
+		"string bomb":          {web + "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 100) + "]", "aliases expand to more than"},
+		"large and broken":     {web + strings.Repeat("# filler\n", 50_000) + "a: b: c\n", "app.yaml:50017: invalid YAML"},
+		"alias cycle":          {web + "a: &a [*a]\n", "app.yaml:17:8: alias *a contains itself"},
+		"merge cycle":          {web + "a: &a {<<: *a}\n", "alias *a contains itself"},
+		"deep YAML":            {web + "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200 levels deep"},
+		"very deep YAML":       {web + "a: " + strings.Repeat("[", 100_000), "nested more than 200 levels deep"},
+		"deep JSON":            {strings.Repeat(`{"a":`, 300) + "1" + strings.Repeat("}", 300), "nested more than 200 levels deep"},
+		"huge document":        {web + "a: " + strings.Repeat("x", maxChunkBytes), "app.yaml:1:1: document is larger than the limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if _, err := readWorkloads(newTestFile(t, c.text)); err == nil || !strings.Contains(err.Error(), c.want) {

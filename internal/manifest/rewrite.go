@@ -63,13 +63,20 @@ func (r Revision) writeTo(w io.Writer) error {
 	if r.encoding != nil {
 		w = r.encoding.NewEncoder().Writer(w)
 	}
-	out, start := bufio.NewWriterSize(w, min(len(r.text), 64<<10)), 0
+	parts, start := make([][]byte, 0, 2*len(r.edits)+1), 0
 	for _, e := range r.edits {
-		out.Write(r.text[start:e.start])
-		out.Write(e.text)
-		start = e.end
+		parts, start = append(parts, r.text[start:e.start], e.text), e.end
 	}
-	out.Write(r.text[start:])
+	return writeParts(w, append(parts, r.text[start:]))
+}
+
+func writeParts(w io.Writer, parts [][]byte) error {
+	out := bufio.NewWriterSize(w, 32<<10)
+	for _, part := range parts {
+		if _, err := out.Write(part); err != nil {
+			return err
+		}
+	}
 	return out.Flush()
 }
 
@@ -89,36 +96,48 @@ func Print(w io.Writer, revisions []Revision) error {
 		}
 		docs = append(docs, values...)
 	}
-	out := bufio.NewWriterSize(w, 64<<10)
+	var parts [][]byte
 	for i, doc := range docs {
 		if i > 0 && !allJSON && !startsWithToken(doc, "---") {
-			out.WriteString("---\n")
+			parts = append(parts, []byte("---\n"))
 		}
-		out.Write(doc)
+		parts = append(parts, doc)
 		if i+1 < len(docs) && len(doc) > 0 && doc[len(doc)-1] != '\n' {
-			out.WriteByte('\n')
+			parts = append(parts, []byte("\n"))
 		}
 	}
-	return out.Flush()
+	return writeParts(w, parts)
 }
 
 // Diff writes the changes as a unified diff, which git apply and patch -p1 take.
 func Diff(w io.Writer, revisions []Revision) error {
-	out := bufio.NewWriter(w)
+	var diffs [][]byte
 	for _, r := range revisions {
 		if !r.Changed() {
 			continue
 		}
-		edits := make([]udiff.Edit, len(r.edits))
-		for i, e := range r.edits {
-			edits[i] = udiff.Edit{Start: e.start, End: e.end, New: string(e.text)}
-		}
 		name := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(r.Name)), "/")
-		diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(r.text), edits, udiff.DefaultContextLines)
+		diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(r.text), r.editsByLine(), udiff.DefaultContextLines)
 		if err != nil {
 			return err
 		}
-		out.WriteString(diff)
+		diffs = append(diffs, []byte(diff))
 	}
-	return out.Flush()
+	return writeParts(w, diffs)
+}
+
+// editsByLine joins the edits that share a line. The diff library would too, but in
+// quadratic time, and minified JSON is all one line.
+func (r Revision) editsByLine() []udiff.Edit {
+	var joined []udiff.Edit
+	for rest := r.edits; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && bytes.IndexByte(r.text[rest[n-1].end:rest[n].start], '\n') < 0 {
+			n++
+		}
+		start, end := rest[0].start, rest[n-1].end
+		joined = append(joined, udiff.Edit{Start: start, End: end, New: string(appendEdited(nil, r.text, start, end, rest[:n]))})
+		rest = rest[n:]
+	}
+	return joined
 }

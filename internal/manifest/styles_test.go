@@ -33,7 +33,7 @@ var (
 	// Each field is "key=shape", and is optional if it ends in "?".
 	mappingShapes = map[string]string{
 		"pod":        "metadata=metadata spec=spec",
-		"metadata":   "name=text labels=labels?",
+		"metadata":   "name=name labels=labels?",
 		"spec":       "containers=containers nodeSelector=labels? tolerations=tolerations? hostname=text? affinity=affinity?",
 		"labels":     "a=text? c=text? os=text?",
 		"toleration": "key=text value=text? future=labels?",
@@ -55,6 +55,9 @@ func (w *styleWriter) newline(indent int) string {
 func (w *styleWriter) value(shape string, indent int, flow bool) string {
 	if names := w.anchors[shape]; len(names) > 0 && w.oneIn(3) {
 		return " *" + w.pick(names...)
+	}
+	if shape == "name" {
+		return w.pick(" a", " bb", " ccc")
 	}
 	anchor := ""
 	if w.oneIn(4) {
@@ -79,11 +82,10 @@ func (w *styleWriter) value(shape string, indent int, flow bool) string {
 		}
 		return anchor + " " + brackets[:1] + gap + strings.Join(elements, ","+gap) + w.pick("", ",") + gap + brackets[1:]
 	}
-	text := anchor + w.pick("", "", " # note")
-	for _, e := range elements {
-		text += w.newline(inner) + e
+	for i := range elements {
+		elements[i] = w.newline(inner) + elements[i]
 	}
-	return text
+	return anchor + w.pick("", "", " # note") + strings.Join(elements, "")
 }
 
 func (w *styleWriter) elements(shape string, indent int, flow bool) (elements []string, brackets string) {

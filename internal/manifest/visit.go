@@ -88,7 +88,7 @@ func eachTree[R any](files []*File, want func(Type) bool, do func(*tree, []*Obje
 // objects parses c unless it plainly holds nothing that is wanted.
 func (c chunk) objects(want func(Type) bool) (*tree, []*Object, error) {
 	if c.list == nil && !c.json && len(c.file.text) > fullCheckBytes {
-		if t, ok := skim(c.text()); ok && !t.isList() && !want(t) {
+		if t, ok := skim(c.text()); ok && !t.isList() && !want(t) && misspeltWorkload(t) == nil {
 			return nil, nil, nil
 		}
 	}

@@ -2,15 +2,18 @@ package manifest
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubestow/kubestow/internal/source"
+	"github.com/kubestow/kubestow/internal/suggest"
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
@@ -33,18 +36,27 @@ const kindCSV = "ClusterServiceVersion"
 // HoldsWorkloads reports whether [Object.Workloads] reads objects of type t.
 func HoldsWorkloads(t Type) bool {
 	switch group := t.Group(); workload.Kind(t.Kind) {
-	case workload.Deployment, workload.DaemonSet, workload.ReplicaSet, workload.StatefulSet:
-		return group == "apps" || group == "extensions" || group == ""
-	case workload.Job, workload.CronJob:
-		return group == "batch"
-	case workload.Pod:
-		return group == ""
+	case workload.Deployment, workload.StatefulSet, workload.DaemonSet, workload.ReplicaSet, workload.Job, workload.CronJob, workload.Pod:
+		// The group of a custom resource always has a dot.
+		return !strings.Contains(group, ".")
 	case workload.Rollout:
 		return group == "argoproj.io"
 	case kindCSV:
 		return group == "operators.coreos.com"
 	}
 	return false
+}
+
+// misspeltWorkload returns an error for a type that can only be a workload's with a
+// mistake in its kind, and that would otherwise be passed over in silence.
+func misspeltWorkload(t Type) error {
+	group := t.Group()
+	onlyWorkloads := (group == "apps" || group == "batch") && t.Kind != "ControllerRevision"
+	if HoldsWorkloads(t) || t.isList() || !onlyWorkloads && (group != "" || !strings.EqualFold(t.Kind, "pod")) {
+		return nil
+	}
+	kinds := []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Pod"}
+	return fmt.Errorf("%s has no kind %q%s", printable(t.APIVersion), t.Kind, suggest.Hint(t.Kind, kinds))
 }
 
 // Workloads returns the workloads in o: itself, the Deployments of a
@@ -85,6 +97,10 @@ func (o *Object) workloads(namespace string, skip func(reflect.Type, string) boo
 		}
 		if w == nil {
 			continue
+		}
+		// Every message names workloads, and the API server refuses such names anyway.
+		if name := w.Namespace + w.Name + w.GenerateName; printable(name) != name {
+			return nil, source.Errorf(part.Position(), "%s has a control character in its name or namespace", part)
 		}
 		if err := part.checkWhole(w); err != nil {
 			return nil, err

@@ -58,13 +58,13 @@ func TestEveryKindOfWorkloadIsReadAndPlaced(t *testing.T) {
 		if w.Replicas != nil {
 			line += fmt.Sprint(" x", *w.Replicas)
 		}
-		for _, field := range w.Unknown {
-			line += " unknown " + field.Path.String()
+		if len(w.Unknown) > 0 {
+			line += fmt.Sprint(" ", len(w.Unknown), " unknown: ", w.Unknown[0].Path)
 		}
 		got = append(got, strings.Join(strings.Fields(line+" "+w.Labels["olm.owner"]+" "+w.Labels["x"]), " "))
 	}
 	want := []string{
-		"own Deployment/a Recreate unknown spec.affinity", "default StatefulSet/a OnDelete x2", "default DaemonSet/a", "default ReplicaSet/a x3",
+		"own Deployment/a Recreate 1 unknown: spec.affinity", "default StatefulSet/a OnDelete x2", "default DaemonSet/a", "default ReplicaSet/a x3",
 		"default Job/a- x4", "default CronJob/a x5", "default Pod/a", "default Rollout/a BlueGreen",
 		"default Deployment/b op.v1", "default Deployment/c op.v1 z",
 	}

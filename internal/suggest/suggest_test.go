@@ -9,7 +9,7 @@ func TestClosest(t *testing.T) {
 		"node_selector": "nodeSelector",
 		"toleration":    "tolerations",
 		"afinitty":      "affinity",
-		"nmae":          "name",
+		"oevr":          "over",
 		"Names":         "names",
 		"kind":          "kinds",
 		"image":         "",
