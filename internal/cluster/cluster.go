@@ -38,6 +38,9 @@ type Cluster struct {
 	// Workloads are those that exist in the cluster, as against in the input.
 	Workloads []*workload.Workload
 	Objects
+	// Complete is true if every kind was asked for, as from a live cluster or in its
+	// snapshot. A file written any other way may just leave a kind out.
+	Complete bool
 	// Unseen lists what a live cluster refused to show.
 	Unseen []Unseen
 }

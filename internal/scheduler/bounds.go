@@ -1,0 +1,83 @@
+package scheduler
+
+import "slices"
+
+// Bounds returns the most of a number of pods like p that its required rules let
+// share a node and a zone. Spread constraints bound a layout only if it is even: made
+// by adding pods to an empty, healthy cluster.
+func (m *Model) Bounds(p *Pod, replicas int, even bool) (node, zone int) {
+	node, zone = replicas, replicas
+	if p.avoidsItself() {
+		node = min(node, 1)
+	}
+	if slices.ContainsFunc(p.terms, func(t *term) bool {
+		return t.kind == requiredAntiAffinity && t.topology == m.zones && t.selects(p)
+	}) {
+		zone = min(zone, 1)
+	}
+	for _, c := range p.spread {
+		if !even || !c.hard || c.self == 0 || c.selectsNothing() || len(m.residentIndex.selectedBy(&c.selection)) > 0 {
+			continue
+		}
+		domains := max(1, m.countedDomains(p, c))
+		most := min(replicas, (replicas+(domains-1)*int(c.maxSkew))/domains)
+		if node = min(node, most); c.topology == m.zones {
+			zone = min(zone, most)
+		}
+	}
+	if m.zones.covers(p.reach.open) {
+		node = min(node, zone)
+	} else if len(m.zones.values) == 0 {
+		zone = 0
+	}
+	return node, zone
+}
+
+func (m *Model) countedDomains(p *Pod, c *constraint) (n int) {
+	counted := p.counted(c, m.whole.labelled)
+	for _, members := range c.topology.members {
+		if slices.ContainsFunc(members, func(n int32) bool { return counted.has(int(n)) && !m.isStandIn(int(n)) }) {
+			n++
+		}
+	}
+	return n
+}
+
+// FewestNodes returns how many nodes the required rules of p need, at the least, for
+// it to be bound along with a number of pods like beside.
+func (p *Pod) FewestNodes(beside *Pod, number int) int {
+	apart := len(p.ports) > 0 || slices.ContainsFunc(p.terms, func(t *term) bool {
+		return t.kind == requiredAntiAffinity && t.selects(beside)
+	})
+	if apart {
+		return number + 1
+	}
+	nodes := 1
+	for _, c := range p.spread {
+		if c.hard && c.selects(beside) {
+			nodes = max(nodes, min(int(c.minDomains), number/int(max(c.maxSkew, 1))+1))
+		}
+	}
+	return nodes
+}
+
+// MayEndSkewed reports whether one of p's hard constraints also counts pods like old,
+// and has too few domains for each of a number of pods to get its own.
+func (m *Model) MayEndSkewed(p, old *Pod, pods int) bool {
+	return slices.ContainsFunc(p.spread, func(c *constraint) bool {
+		return c.hard && c.self == 1 && c.selects(old) && m.countedDomains(p, c) < pods
+	})
+}
+
+// Mentions reports whether one of p's own rules looks at a pod label.
+func (p *Pod) Mentions(key string) bool {
+	return slices.ContainsFunc(watchersOf(p), func(w watcher) bool { return w.mentions(key) })
+}
+
+// CanPreempt reports whether some running pod has a lower priority than p.
+func (m *Model) CanPreempt(p *Pod) bool {
+	return p.preempts && m.lowestPriority < p.Priority
+}
+
+// Outranks reports whether p may preempt other.
+func (p *Pod) Outranks(other *Pod) bool { return p.preempts && p.Priority > other.Priority }
