@@ -82,6 +82,8 @@ type CauseKind string
 const (
 	// NotInstalled: the scenario cannot start, because install hangs.
 	NotInstalled CauseKind = "not-installed"
+	// Refused: the API server would not create the pods.
+	Refused CauseKind = "refused"
 	// NoNodeFits: a pod stays Pending. Filter says what decides it.
 	NoNodeFits CauseKind = "no-node-fits"
 	// EvictionRefused: a disruption budget never lets a pod go, or several cover it.

@@ -1,10 +1,17 @@
 // Package scenario plays installs, rollouts, scaling, drains and zone losses in
 // every order that Kubernetes could take, and says whether they finish.
+//
+// A judge tries three tools, cheapest first: counting (prove.go), a search of all
+// orders (search.go) and seeded walks through single ones (walk.go). The last two
+// run the same step function (play.go), over the pods of an arena.
 package scenario
 
 import (
 	"context"
-	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/workload"
@@ -17,15 +24,48 @@ type Options struct {
 	Target string
 	// Only, if set, picks the workloads to report on. The others are still created.
 	Only func(*workload.Workload) bool
-	// Budget bounds the states of one search. Zero means the default.
+	// Budget bounds the states of one search. Zero shares out a default among the
+	// workloads reported on.
 	Budget int
 	// Progress is called, from one goroutine at a time, as workloads are finished.
 	Progress func(done, total int)
+}
+
+func (o *Options) plays(name Name) bool {
+	return len(o.Scenarios) == 0 || slices.Contains(o.Scenarios, name)
 }
 
 // Run plays the scenarios for workloads, which are created in c or take the place
 // of their namesakes there. c.Objects must include those of the input. It returns
 // an Outcome for each workload reported on, in the order given.
 func Run(ctx context.Context, c *cluster.Cluster, workloads []*workload.Workload, opts Options) ([]Outcome, error) {
-	return nil, errors.New("the scenario search is not built yet")
+	w, err := newWorld(ctx, c, workloads, opts)
+	if err != nil {
+		return nil, err
+	}
+	outcomes := make([]Outcome, len(w.reported))
+	var (
+		workers  sync.WaitGroup
+		next     atomic.Int64
+		progress sync.Mutex
+		done     int
+	)
+	for range min(runtime.GOMAXPROCS(0), len(outcomes)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(outcomes) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				outcomes[i] = newJudge(w, w.reported[i]).outcome()
+				if opts.Progress != nil {
+					progress.Lock()
+					done++
+					opts.Progress(done, len(outcomes))
+					progress.Unlock()
+				}
+			}
+		})
+	}
+	workers.Wait()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return outcomes, nil
 }

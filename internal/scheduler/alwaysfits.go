@@ -301,3 +301,31 @@ func (m *Model) spareShare(n *node, request amounts) float64 {
 	}
 	return spare
 }
+
+// AlwaysFitsEach is AlwaysFits for the pods of a DaemonSet, each of which has only its
+// own node. It asks about the nodes that are picked, which hold FamilySize pods of the
+// family each. Where the pod takes the place of a resident, leaving says which.
+func (m *Model) AlwaysFitsEach(q *Question, picked func(node int) bool, leaving func(node int) *Pod) bool {
+	r := m.reckon(q)
+	if q.Pod.LooksBeyondNode() || slices.ContainsFunc(r.refusing, func(t *tally) bool {
+		return weighed(t, q.Others) > 0 || q.FamilySize > 0 && weighed(t, q.Family) > 0
+	}) {
+		return false
+	}
+	more := usage{requested: make(amounts, len(m.resources))}
+	for i := range m.Nodes() {
+		if !q.Pod.Wants(i) || !picked(i) {
+			continue
+		}
+		copy(more.requested, q.Crowd.onOneNode.requested)
+		if old := leaving(i); old != nil {
+			more.add(&old.usage, q.FamilySize-1)
+		} else {
+			more.add(&q.Pod.usage, q.FamilySize)
+		}
+		if n := &m.nodes[i]; !r.open.has(i) || shortOf(q.Pod.usage.requested, n.allocatable, n.used.requested, more.requested) >= 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -81,3 +81,10 @@ func (m *Model) CanPreempt(p *Pod) bool {
 
 // Outranks reports whether p may preempt other.
 func (p *Pod) Outranks(other *Pod) bool { return p.preempts && p.Priority > other.Priority }
+
+// LooksBeyondNode reports whether a required rule of p looks at the pods of other nodes.
+func (p *Pod) LooksBeyondNode() bool {
+	return len(p.exclusive)+len(p.volumes.unbound) > 0 || slices.ContainsFunc(p.terms, func(t *term) bool {
+		return t.kind == requiredAffinity || t.kind == requiredAntiAffinity && !t.topology.perNode
+	})
+}

@@ -61,7 +61,7 @@ func (f *features) addTopology(t *topology) {
 	}
 }
 
-func (v *View) gatherFeatures(plans []*plan) *features {
+func (v *View) gatherFeatures() *features {
 	m := v.model
 	f := &features{open: m.noNodes(), request: slices.Clone(v.pods[0].usage.requested), sameSize: true, special: map[int]*specialNode{}}
 	f.addTopology(m.zones)
@@ -75,7 +75,7 @@ func (v *View) gatherFeatures(plans []*plan) *features {
 		}
 	}
 	var serial uint64
-	for _, p := range plans {
+	for _, p := range v.distinctPlans {
 		addDistinct(&f.numbers, p.images)
 		for t := range p.counters {
 			f.addTopology(t.topology)
@@ -158,8 +158,8 @@ func (v *View) vacate(f *features) {
 }
 
 // classify sorts the nodes into classes.
-func (v *View) classify(plans []*plan) {
-	m, f := v.model, v.gatherFeatures(plans)
+func (v *View) classify() {
+	m, f := v.model, v.gatherFeatures()
 	isSpecial := m.noNodes()
 	for node := range f.special {
 		isSpecial.add(node)

@@ -136,9 +136,6 @@ func (m *Model) Gather(crowd *Crowd, c *Census, pods []*Pod, except []Group) {
 	}
 }
 
-// Meets reports whether some node is open to both pods.
-func (p *Pod) Meets(other *Pod) bool { return p.reach.open.overlaps(other.reach.open) }
-
 // Contests reports whether the crowd could leave too little room on a node for the
 // groups, which would otherwise have had it.
 func (m *Model) Contests(crowd *Crowd, groups []Group) bool {

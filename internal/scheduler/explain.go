@@ -87,8 +87,6 @@ type Obstacle struct {
 	// count, and a cell of a domain that has it.
 	MaxSkew, MinDomains, Domains, Least int
 	Emptiest                            int
-	// Honors is true if the constraint honors taints.
-	Honors bool
 }
 
 // Obstacle returns the detail of r, the refusal of one of cells.
@@ -133,7 +131,6 @@ func (c *cycle) describeRule(o *Obstacle, rule *tally, cell int) {
 	}
 	counts, least, domains := c.countSpread(t)
 	o.MaxSkew, o.MinDomains, o.Domains, o.Least = int(t.constraint.maxSkew), int(t.constraint.minDomains), int(domains), int(least)
-	o.Honors = t.constraint.honorsTaints
 	for i := range c.cells {
 		if c.counts(t, i) && counts[i] == least {
 			o.Emptiest = i
@@ -177,11 +174,10 @@ func (p *Pod) requestField(name corev1.ResourceName) source.Path {
 	return field
 }
 
-// DomainName returns the value of a label on the nodes of a cell.
-func (v *View) DomainName(cell Cell, key string) string {
-	t := v.model.topologies[key]
-	if v.model.assumed != nil {
-		t = v.model.topologies[assumedKey(key)]
+// DomainName returns a node's value of a topology key that some pod uses, if it has one.
+func (m *Model) DomainName(node int, key string) string {
+	if t := m.topology(key); t.domain[node] >= 0 {
+		return t.values[t.domain[node]]
 	}
-	return t.values[t.domain[v.Classes[cell.Class].Nodes[0]]]
+	return ""
 }

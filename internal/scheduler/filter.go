@@ -39,3 +39,8 @@ var filterNames = [...]string{
 
 // String returns the filter's name in reports.
 func (f Filter) String() string { return filterNames[f] }
+
+// YieldsToPreemption reports whether evicting pods from a node could lift the refusal.
+func (f Filter) YieldsToPreemption() bool {
+	return f == FilterHostPort || f == FilterResources || f == FilterSpread || f >= FilterAntiAffinity
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
@@ -105,14 +107,14 @@ func (x *Index) rarest(s *selection) []label {
 	best, fewest := []label{{namespace: namespace}}, len(x.all)+1
 	for key, values := range s.demands {
 		slices.Sort(values)
-		var labels []label
+		var choices []label
 		pods := 0
 		for _, value := range slices.Compact(values) {
-			labels = append(labels, label{namespace, key, value})
-			pods += len(x.byLabel[labels[len(labels)-1]])
+			l := label{namespace, key, value}
+			choices, pods = append(choices, l), pods+len(x.byLabel[l])
 		}
 		if pods < fewest {
-			best, fewest = labels, pods
+			best, fewest = choices, pods
 		}
 	}
 	return best
@@ -188,4 +190,9 @@ func (x *Index) Links(pods ...*Pod) []Link {
 
 func compareRefs(a, b workload.Ref) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}
+
+// Select returns the pods of a namespace that a selector picks.
+func (x *Index) Select(namespace string, selector labels.Selector) []*Pod {
+	return x.selectedBy(&selection{selector: selector, namespaces: []string{namespace}})
 }

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -197,4 +198,9 @@ func (c *cycle) scoreAffinity() {
 			c.scores[i].PodAffinity = int64(maxScore * (float64(raw[i]-least) / float64(most-least)))
 		}
 	}
+}
+
+func (t *term) equal(other *term) bool {
+	return t == other || t.kind == other.kind && t.topology == other.topology && slices.Equal(t.namespaces, other.namespaces) &&
+		fmt.Sprint(t.selector, t.namespaceSelector) == fmt.Sprint(other.selector, other.namespaceSelector)
 }

@@ -119,5 +119,8 @@ func (p *Pod) nodeRuleField(n *node) source.Path {
 // a DaemonSet picks its nodes.
 func (p *Pod) Wants(node int) bool { return p.reach.open.has(node) }
 
+// Selects reports whether p's node rules allow a node, whatever its taints.
+func (p *Pod) Selects(node int) bool { return p.reach.selected.has(node) }
+
 // Prefers reports whether p has preferred node affinity.
 func (p *Pod) Prefers() bool { return p.reach.preference != nil }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -142,4 +143,24 @@ func (p *Pod) doubt(reason string) {
 	if p.Doubt == "" {
 		p.Doubt = reason
 	}
+}
+
+// GoesLike reports whether the same nodes suit p and other, in the same way.
+func (p *Pod) GoesLike(other *Pod) bool {
+	return p.spec == other.spec && p.volumes.nodes == other.volumes.nodes && len(p.volumes.unbound) == len(other.volumes.unbound)
+}
+
+// LooksLike reports whether other pods see in other what they see in p. It passes over
+// the labels that number a StatefulSet's pods, on which the model has no rules.
+func (p *Pod) LooksLike(other *Pod) bool {
+	numbers := func(key string) bool { return key == appsv1.StatefulSetPodNameLabel || key == appsv1.PodIndexLabel }
+	for _, pair := range [...][2]*Pod{{p, other}, {other, p}} {
+		for key, value := range pair[0].Labels {
+			if !numbers(key) && pair[1].Labels[key] != value {
+				return false
+			}
+		}
+	}
+	return slices.Equal(p.usage.requested, other.usage.requested) && slices.Equal(p.exclusive, other.exclusive) &&
+		slices.EqualFunc(p.ports, other.ports, port.conflicts) && slices.EqualFunc(p.terms, other.terms, (*term).equal)
 }

@@ -1,9 +1,5 @@
 package scheduler
 
-import (
-	"slices"
-)
-
 // A Scope says which pods a View follows. Their owners' residents are left out of
 // the cluster; Placed puts back those that are to be followed.
 type Scope struct {
@@ -36,8 +32,9 @@ type View struct {
 	scope Scope
 	pods  []*Pod
 	// plans has an entry for each slot, nil if its pod is never scheduled.
-	plans   []*plan
-	classOf []int32
+	plans         []*plan
+	distinctPlans []*plan
+	classOf       []int32
 
 	claims     []*claim
 	claimSlots map[string]int32
@@ -93,7 +90,6 @@ func (m *Model) NewView(scope Scope) *View {
 			peers = append(peers, p)
 		}
 	}
-	var plans []*plan
 	for slot, p := range v.pods {
 		switch {
 		case p.reach == nil:
@@ -102,7 +98,7 @@ func (m *Model) NewView(scope Scope) *View {
 		default:
 			b := ruleBuilder{model: m, pod: p, peers: peers, leftOut: leftOut, scores: !scope.FiltersOnly}
 			v.plans[slot] = v.newPlan(p, b.build())
-			plans = append(plans, v.plans[slot])
+			v.distinctPlans = append(v.distinctPlans, v.plans[slot])
 		}
 		for _, c := range p.volumes.unbound {
 			if _, known := v.claimSlots[c.id]; !known {
@@ -111,8 +107,8 @@ func (m *Model) NewView(scope Scope) *View {
 			}
 		}
 	}
-	v.classify(plans)
-	for _, p := range plans {
+	v.classify()
+	for _, p := range v.distinctPlans {
 		for t := range p.counters {
 			t.base = make([]int32, len(v.Classes))
 			for _, h := range t.residents {
@@ -179,16 +175,18 @@ func (v *View) Start() []Cell {
 func (v *View) ClassOf(node int) int32 { return v.classOf[node] }
 
 // Lingers reports whether a terminating pod of the given slot can make a difference
-// to any pod that is scheduled meanwhile.
+// to a pod that is scheduled meanwhile. Where only filters count, one that merely
+// keeps pods off a node does not: they can go anywhere that they could go with it.
 func (v *View) Lingers(slot int) bool {
-	return v.pods[slot].usage.requested[podCount] > 0 || slices.ContainsFunc(v.plans, func(p *plan) bool {
-		if p != nil {
-			for t := range p.counters {
-				if t.constraint == nil && t.weights[slot] != 0 {
-					return true
-				}
+	if !v.scope.FiltersOnly && v.pods[slot].usage.requested[podCount] > 0 {
+		return true
+	}
+	for _, p := range v.distinctPlans {
+		for t := range p.counters {
+			if t.weights[slot] != 0 && t.constraint == nil && (!v.scope.FiltersOnly || t.filter == FilterAffinity) {
+				return true
 			}
 		}
-		return false
-	})
+	}
+	return false
 }

@@ -1,0 +1,189 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/kubestow/kubestow/internal/english"
+	"github.com/kubestow/kubestow/internal/scheduler"
+	"github.com/kubestow/kubestow/internal/source"
+	"github.com/kubestow/kubestow/internal/workload"
+)
+
+// tellHang adds the trace and the cause of the hang that w shows to r. If the scheduler
+// could end that hang by preemption, which the model lacks, the verdict becomes Unknown.
+func (w *witness) tellHang(r *Result, s *subject) {
+	w.arena.Lock()
+	defer w.arena.Unlock()
+	t, m := w.replay(), w.arena.memberFor(s)
+	l := t.draft.cells
+	roll := &t.callRoll(l)[m.index]
+	wants := slices.Clone(t.wants(l, m, roll))
+	// Only a cycle leaves a hang with a pod that could still be placed.
+	wants = slices.DeleteFunc(wants, func(w want) bool { return len(t.appendPlacements(nil, l, []want{w})) > 0 })
+	switch {
+	case s.current[0].Refused != "":
+		r.Cause = &Cause{Kind: Refused, Field: s.PodSpecPath(), Explanation: "the API server refuses its pods: " + s.current[0].Refused + "."}
+		t.block(m, "no pod of "+s.ref.Name+" is created")
+	case len(wants) > 0 && t.couldPreempt(wants[0]):
+		r.Verdict, r.Reason = Unknown, "a pod fits only if pods of lower priority are evicted for it"
+		return
+	case len(wants) > 0:
+		r.Cause = t.pending(m, wants[0])
+	case roll.exposed > 0:
+		r.Cause = t.exposed(m)
+	default:
+		r.Cause = &Cause{Kind: NotReplaced, Explanation: "it is a bare pod, so nothing creates it again."}
+		t.block(m, "nothing replaces "+s.ref.Name)
+	}
+	if prelude := w.arena.newPlay(act{}); w.act != (act{}) && !prelude.isDone(w.opening.before, m, &prelude.callRoll(w.opening.before)[m.index]) {
+		r.Cause = &Cause{Kind: NotInstalled, Field: r.Cause.Field, Explanation: "it cannot start, because install hangs."}
+	}
+	r.Trace = t.steps
+}
+
+func (t *tracer) block(m *member, note string) {
+	t.steps = append(t.steps, Step{Action: Blocked, Workload: m.ref, Note: note})
+}
+
+// couldPreempt reports whether a Pending pod would fit without the pods that it outranks.
+func (t *tracer) couldPreempt(w want) bool {
+	pod := t.slots[w.slot].Pod
+	if !t.model.CanPreempt(pod) && !slices.ContainsFunc(t.scope.Pods, pod.Outranks) {
+		return false
+	}
+	scope := scheduler.Scope{Pods: t.scope.Pods, FiltersOnly: true, MostPods: t.scope.MostPods, Preemptor: pod}
+	refusals := t.view.Filter(int(w.slot), t.draft.cells)
+	var candidates []int
+	for i, cell := range t.draft.cells {
+		for _, at := range t.nodes[i] {
+			if at.copy == 0 && refusals[i].Filter.YieldsToPreemption() && (w.cell < 0 || w.cell == i) {
+				candidates = append(candidates, int(at.node))
+			}
+			for _, e := range cell.Load.Entries {
+				for n := int32(0); at.copy == 0 && e.IsPod() && n < e.Count && !pod.Outranks(t.slots[e.Slot].Pod); n++ {
+					scope.Placed = append(scope.Placed, scheduler.Placed{Slot: int(e.Slot), Node: int(at.node), Status: e.Status})
+				}
+			}
+		}
+	}
+	view := t.model.NewView(scope)
+	cells := view.Start()
+	for i, cell := range cells {
+		if t.outage.Condition == scheduler.Unreachable && t.model.Hits(t.outage, view.Classes[cell.Class].Nodes[0]) {
+			cells[i].Condition = scheduler.Unreachable
+		}
+	}
+	refusals = view.Filter(int(w.slot), cells)
+	return slices.ContainsFunc(candidates, func(node int) bool { return refusals[view.ClassOf(node)].Filter == 0 })
+}
+
+// exposed explains a pod that stays on the drained node or has landed in the lost zone.
+func (t *tracer) exposed(m *member) *Cause {
+	l := t.draft.cells
+	returns := &Cause{Kind: PodReturns, Field: m.PodSpecPath().Key("tolerations")}
+	if m.Template.Spec.NodeName != "" {
+		returns.Field = m.PodSpecPath().Key("nodeName")
+	}
+	if t.outage.Condition == scheduler.Unreachable {
+		t.block(m, "a pod on an unreachable node never starts")
+		returns.Explanation = "its pods tolerate unreachable nodes, so a replacement can land in the lost zone."
+		return returns
+	}
+	drained := l[slices.IndexFunc(l, func(cell scheduler.Cell) bool { return cell.Condition == scheduler.Cordoned })]
+	for _, e := range drained.Load.Entries {
+		if e.Status >= scheduler.Doomed || t.slots[e.Slot].member != m {
+			continue
+		}
+		if b := t.refusingBudget(l, e); b != nil && (!t.hasReturned(m) || !b.allows(e.Status, 0)) {
+			t.block(m, fmt.Sprintf("the eviction of %s from %s is refused", cmp.Or(t.stepOf(e.Slot, Blocked).Pod, m.ref.Name), t.nameOf(t.outage)))
+			return &Cause{Kind: EvictionRefused, Budget: b.Budget, Explanation: b.refusal(t.slots[e.Slot].budgets)}
+		}
+	}
+	t.block(m, "it is evicted again, and the node never empties")
+	returns.Explanation = "the cordon does not stop its pods, so each replacement returns to the drained node."
+	return returns
+}
+
+func (t *tracer) hasReturned(m *member) bool {
+	return slices.ContainsFunc(t.steps, func(s Step) bool {
+		return s.Action == Scheduled && s.Workload == m.ref && s.Node == t.nameOf(t.outage)
+	})
+}
+
+func (b *budget) refusal(all []*budget) string {
+	switch {
+	case len(all) > 1:
+		return fmt.Sprintf("the budgets %s and %s both cover its pods, and the eviction API refuses any pod that has two.", all[0].Name, all[1].Name)
+	case b.expected == 0:
+		return fmt.Sprintf("the budget %s has no count of pods to go by, so it allows no eviction.", b.Name)
+	case b.allows(scheduler.Running, 0):
+		return fmt.Sprintf("the budget %s also covers a pod that cannot be placed again, and so allows no further eviction.", b.Name)
+	}
+	return fmt.Sprintf("the budget %s needs %d of %s, so it allows no eviction.", b.Name, b.desired, english.Count(b.healthy, "ready pod"))
+}
+
+// pending explains a pod that no node fits, by the nodes that it came closest to.
+func (t *tracer) pending(m *member, w want) *Cause {
+	l := t.draft.cells
+	refusals := slices.Clone(t.view.Filter(int(w.slot), l))
+	t.recordPending(w, refusals)
+	if len(l) == 0 {
+		return &Cause{Kind: NoNodeFits, Field: m.PodSpecPath(), Explanation: "the cluster has no nodes."}
+	}
+	closest := w.cell
+	if closest < 0 {
+		closest = t.closest(w.slot, refusals)
+	}
+	d := deadEnd{tracer: t, member: m, want: w, refusals: refusals, closest: closest}
+	d.Obstacle = t.view.Obstacle(int(w.slot), l, closest, refusals[closest])
+	c := &Cause{Kind: NoNodeFits, Filter: refusals[closest].Filter, Field: m.PodSpecPath().Key(d.Field...), Explanation: d.explain()}
+	if d.Field == nil {
+		c.Field = source.Path{"spec", "volumeClaimTemplates"}
+	}
+	if d.Blocker != nil && d.Blocker.Owner != m.ref {
+		c.Other = &d.Blocker.Owner
+	}
+	if t.isRolling(m) && m.pace.unavailable == 0 && c.Other == nil {
+		c.Explanation += "; " + m.whyNoneStops()
+		t.block(m, "no old pod may stop first")
+	}
+	c.Explanation += "."
+	return c
+}
+
+// closest returns a cell that passed most filters. A node that is away does not count,
+// unless it is the only one that the pod's node rules allow.
+func (t *tracer) closest(slot int32, refusals []scheduler.Refusal) (cell int) {
+	for i, r := range refusals {
+		if r.Filter > refusals[cell].Filter {
+			cell = i
+		}
+	}
+	if refusals[cell].Filter != scheduler.FilterNodeAffinity {
+		return cell
+	}
+	// The nodes that its rules pick may all be tainted, which is then the thing to mend.
+	for i, r := range refusals {
+		if r.Filter == scheduler.FilterTaint && t.draft.cells[i].Condition == scheduler.Healthy && t.slots[slot].Selects(t.nodeOf(t.draft.cells[i])) {
+			return i
+		}
+	}
+	return cell
+}
+
+func (s *subject) whyNoneStops() string {
+	written := intstr.ValueOrDefault(s.Strategy.MaxUnavailable, quarter)
+	switch {
+	case s.Strategy.Type == workload.BlueGreen:
+		return "blue-green keeps every old pod until all new ones run"
+	case s.Kind == workload.DaemonSet:
+		return "with maxSurge, the old pod stays until the new one runs"
+	case written.Type == intstr.String && written.StrVal != "0%":
+		return fmt.Sprintf("maxUnavailable %s of %d rounds down to 0", written, s.replicas)
+	}
+	return "maxUnavailable is 0"
+}

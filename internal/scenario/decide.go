@@ -1,0 +1,282 @@
+package scenario
+
+import (
+	"fmt"
+
+	"github.com/kubestow/kubestow/internal/cluster"
+	"github.com/kubestow/kubestow/internal/english"
+	"github.com/kubestow/kubestow/internal/scheduler"
+	"github.com/kubestow/kubestow/internal/workload"
+)
+
+// effort is how far a judge goes on one act. It is counted in states and walks, never in
+// time, so that results are the same on every machine.
+type effort struct {
+	// deciding bounds a search for a verdict, and describing one for the layouts of an act
+	// that is known to complete.
+	deciding, describing int
+	walks                int
+}
+
+const (
+	// A Run shares these states out among its workloads.
+	decidingStates, describingStates = 400_000, 40_000
+	// A search of fewer states than this would seldom finish.
+	fewestStates = 300
+	// A first, small search settles most cases before anything else is tried.
+	quickStates = 5_000
+	// maxWalked bounds the workloads, and maxWalkedWork the pods times nodes, of one walk.
+	maxWalked, maxWalkedWork = 1_000, 20_000_000
+)
+
+func effortFor(budget, workloads int) effort {
+	workloads = max(workloads, 1)
+	e := effort{deciding: budget, walks: min(max(1024/workloads, 4), 64)}
+	if budget == 0 {
+		e.deciding = max(decidingStates/workloads, fewestStates)
+	}
+	e.describing = min(describingStates/workloads, 4*quickStates, e.deciding)
+	return e
+}
+
+func (e effort) sharedBy(acts int) effort {
+	return effort{max(e.deciding/acts, min(e.deciding, quickStates)), e.describing / min(acts, 4), max(e.walks/acts, 4)}
+}
+
+// decide gives the verdict on an act.
+func (j *judge) decide(a act, e effort) Result {
+	s := j.subject
+	if j.provesCompletion(s, a) {
+		return j.describe(a, e)
+	}
+	t := trial{judge: j, act: a, stuck: j.provesHang(s, a)}
+	if !j.isSampled() && !t.stuck || j.canDescribe(e) {
+		t.searchExactly(min(quickStates, e.deciding))
+	}
+	if !t.exhaustive && !t.stuck && t.searchFilters(e.deciding/4) {
+		return j.describe(a, e)
+	}
+	if !t.exhaustive {
+		t.walk(e.walks)
+	}
+	if !t.isDecided() && (e.deciding > quickStates || j.isSampled()) {
+		t.searchExactly(e.deciding)
+	}
+	return t.result(e)
+}
+
+// A trial gathers the evidence on an act that counting could not show to complete.
+type trial struct {
+	*judge
+	act act
+	evidence
+	// exhaustive is true once every order has been seen, and stuck once none can complete.
+	exhaustive, stuck bool
+	// blurred is true if other workloads' pods were allowed for but not followed.
+	blurred bool
+}
+
+func (t *trial) isDecided() bool { return t.exhaustive || t.hang != nil && (t.stuck || t.completes) }
+
+// ask adds the answer to an inquiry in one arena to the evidence.
+func (t *trial) ask(in *arena, q inquiry) (exhaustive bool) {
+	e, exhaustive := in.evidenceOn(t.subject, q)
+	t.merge(e)
+	return exhaustive
+}
+
+func (a *arena) evidenceOn(s *subject, q inquiry) (e evidence, exhaustive bool) {
+	a.Lock()
+	defer a.Unlock()
+	found := a.survey(q)
+	return found.evidence[a.memberFor(s).index], found.exhaustive
+}
+
+// cast returns the workloads that have to be followed with the subject. If those are
+// more than limit it returns as many as can be, and says that they are not all.
+func (j *judge) cast(o scheduler.Outage, by ties, limit int) (members []*subject, all bool) {
+	members, ok := j.gather(j.subject, o, by, limit)
+	if !ok {
+		return []*subject{j.subject}, false
+	}
+	if !j.isContested(members, o) {
+		return members, true
+	}
+	if everyone, ok := j.gather(j.subject, o, linksAndRoom, limit); ok && by != hardLinks {
+		return everyone, true
+	}
+	return members, false
+}
+
+// isContested reports whether other workloads could take room that members need.
+func (j *judge) isContested(members []*subject, o scheduler.Outage) bool {
+	var groups []scheduler.Group
+	for _, s := range members {
+		groups = append(groups, s.group(s.current[0], s.most+s.pace.surge))
+		if s.updated != nil && s.pace.surge > 0 && s.Kind == workload.DaemonSet {
+			groups = append(groups, s.group(s.updated[0], 1))
+		}
+	}
+	return j.model.Contests(j.crowdAround(members, o), groups)
+}
+
+func (t *trial) searchExactly(states int) {
+	members, all := t.cast(t.act.outage, allLinks, maxSearched)
+	in := t.arenaFor(t.arenas, members, t.act.outage, false)
+	t.exhaustive = t.ask(in, inquiry{act: t.act, states: states}) && all
+	t.blurred = !in.scope.Crowd.IsEmpty()
+}
+
+// searchFilters lets any node that fits win. That takes in every real order and more, in
+// far fewer classes of node, so it can show that all orders complete or that none does.
+func (t *trial) searchFilters(states int) (completes bool) {
+	s, o := t.subject, t.act.outage
+	members, ok := t.gather(s, o, hardLinks, maxSearched)
+	// A pod that can return to the drained node may need luck that scores never give it.
+	mayReturn := o.Condition == scheduler.Cordoned && s.current[0].Tolerates(scheduler.Cordoned)
+	if !ok || s.isFresh() && s.hangsWherePlaced(o) {
+		return false
+	}
+	e, exhaustive := t.arenaFor(t.arenas, members, o, true).evidenceOn(s, inquiry{act: t.act, states: states})
+	if t.stuck = exhaustive && !e.completes; t.stuck && t.hang == nil && (t.isSampled() || mayReturn) {
+		t.hang = e.hang
+	}
+	return exhaustive && e.hang == nil && !mayReturn && !t.isContested(members, o)
+}
+
+func (t *trial) walk(walks int) {
+	if t.stuck && t.hang != nil {
+		return
+	}
+	o := t.act.outage
+	if t.stuck {
+		walks = 1
+	}
+	// On a large cluster scores allow almost anything, and cost most of the time.
+	if t.isSampled() && (t.stuck || t.subject.hangsWherePlaced(o)) {
+		members, _ := t.cast(o, hardLinks, maxSearched)
+		if t.ask(t.arenaFor(t.arenas, members, o, true), inquiry{act: t.act, walks: min(walks, 2)}); t.hang != nil {
+			return
+		}
+	}
+	members, _ := t.cast(o, allLinks, maxWalked)
+	pods := 0
+	for _, s := range members {
+		pods += s.most
+	}
+	walks = min(walks, maxWalkedWork/(1+pods*t.model.Nodes()))
+	if walks == 0 {
+		members, walks = []*subject{t.subject}, 1
+	}
+	t.ask(t.arenaFor(t.arenas, members, o, false), inquiry{act: t.act, walks: walks})
+}
+
+func (t *trial) result(e effort) Result {
+	r := t.bound(t.act)
+	if t.exhaustive {
+		r.Worst = t.sharpen(t.worst, !t.blurred, t.act)
+	}
+	switch {
+	case t.hang != nil:
+		r.Verdict = MayStick
+		if t.stuck || t.exhaustive && !t.completes {
+			r.Verdict = Stuck
+		}
+		t.hang.tellHang(&r, t.subject)
+	case !t.exhaustive:
+		r.Verdict = Unknown
+		r.Reason = fmt.Sprintf("the search spent its budget of %s", english.Count(e.deciding, "state"))
+		if t.isContested([]*subject{t.subject}, t.act.outage) {
+			r.Reason = "other workloads could take the room it needs, and " + r.Reason
+		}
+		if t.completes {
+			r.Reason += "; every order that was tried completes"
+		}
+	case t.breach != nil:
+		t.breach.tellBreach(&r, t.subject)
+	}
+	return r
+}
+
+func (j *judge) canDescribe(e effort) bool { return !j.isSampled() && e.describing >= fewestStates }
+
+// describe finds the worst layout of an act that is known to complete, and any breach.
+func (j *judge) describe(a act, e effort) Result {
+	t := trial{judge: j, act: a}
+	r := j.bound(a)
+	if j.canDescribe(e) {
+		if t.searchExactly(e.describing); t.exhaustive {
+			r.Worst = j.sharpen(t.worst, !t.blurred, a)
+		}
+	}
+	if !t.exhaustive && t.breach == nil {
+		t.walkForBreach(e)
+	}
+	if t.breach != nil {
+		t.breach.tellBreach(&r, j.subject)
+	}
+	return r
+}
+
+// walkForBreach looks for a breach where there is reason to expect one.
+func (t *trial) walkForBreach(e effort) {
+	s, a := t.subject, t.act
+	_, isReplicaSet := s.controller().(replicaSets)
+	skews := a.updates && isReplicaSet && s.Strategy.Type != workload.Recreate && s.replicas > 1 &&
+		t.model.MayEndSkewed(s.updated[0], s.current[0], s.replicas+s.pace.surge)
+	// The nodes of an assumed cluster are alike, so none draws all the replicas.
+	crowds := s.isFresh() && a == act{} && !t.isSampled() && t.cluster.Source != cluster.Assumed
+	if !skews && !crowds {
+		return
+	}
+	members, all := t.cast(a.outage, allLinks, maxSearched)
+	if !all && !skews {
+		return
+	}
+	in := t.arenaFor(t.arenas, members, a.outage, t.isSampled())
+	for walks := 1; t.breach == nil && walks <= 4*e.walks && (skews || walks == 1); walks *= 4 {
+		t.ask(in, inquiry{act: a, walks: walks})
+	}
+}
+
+// bound returns the result of an act that completes, with what the required rules alone
+// say of its layouts.
+func (j *judge) bound(a act) Result {
+	s := j.subject
+	if a == (act{}) && !s.isFresh() {
+		return Result{Verdict: Completes, Worst: j.crowdingNow(s)}
+	}
+	var w Worst
+	isEven := s.isFresh() && !a.updates && a.peak == 0 && a.outage.Condition == scheduler.Healthy
+	w.Node, w.Zone = j.model.Bounds(s.current[0], s.sizeIn(a), isEven)
+	if s.Kind == workload.DaemonSet {
+		w.Node = min(w.Node, 1)
+	}
+	if !s.isFresh() && !a.updates {
+		w.widen(j.crowdingNow(s))
+	}
+	return Result{Verdict: Completes, Worst: j.sharpen(w, false, a)}
+}
+
+// sharpen marks w as exact if it is known to be, or if no layout could be better.
+func (j *judge) sharpen(w Worst, exact bool, a act) Worst {
+	zones := len(j.model.Zones())
+	if a.outage.Condition == scheduler.Unreachable {
+		zones--
+	}
+	w.Exact = exact || w.Node <= 1 && (w.Zone-1)*zones < max(j.subject.sizeIn(a), 1)
+	return w
+}
+
+func (j *judge) crowdingNow(s *subject) Worst {
+	w, nodes, zones := Worst{Exact: true}, map[int]int{}, map[int]int{}
+	for _, r := range s.residents {
+		nodes[r.Node]++
+		w.Node = max(w.Node, nodes[r.Node])
+		if zone := j.model.ZoneOf(r.Node); zone >= 0 {
+			zones[zone]++
+			w.Zone = max(w.Zone, zones[zone])
+		}
+	}
+	return w
+}

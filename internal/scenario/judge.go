@@ -1,0 +1,211 @@
+package scenario
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubestow/kubestow/internal/cluster"
+	"github.com/kubestow/kubestow/internal/scheduler"
+	"github.com/kubestow/kubestow/internal/workload"
+)
+
+// A judge gives the results of one workload.
+type judge struct {
+	*world
+	subject *subject
+	// arenas holds those in which the workload is alone.
+	arenas map[arenaKey]*arena
+	// start is how the creation of the fresh workloads goes for this one.
+	start Result
+}
+
+func newJudge(w *world, s *subject) *judge {
+	return &judge{world: w, subject: s, arenas: map[arenaKey]*arena{}}
+}
+
+func (j *judge) outcome() Outcome {
+	s := j.subject
+	o := Outcome{Workload: s.Workload, Replicas: s.replicas}
+	if s.blind == "" {
+		j.start = j.decide(act{}, j.effort)
+	}
+	for _, name := range All {
+		if j.options.plays(name) && j.applies(name) {
+			r := j.hedge(name, j.play(name))
+			r.Scenario = name
+			o.Results = append(o.Results, r)
+		}
+	}
+	if j.cluster.Source == cluster.Assumed {
+		o.FewestNodes = s.fewestNodes()
+	}
+	return o
+}
+
+func (j *judge) applies(name Name) bool {
+	s := j.subject
+	isDisrupted := s.moves() && (s.Kind != workload.Pod || !s.isFresh())
+	switch name {
+	case Rollout:
+		return s.rolls()
+	case Scale:
+		return s.autoscaled || s.rolls() && isDisrupted && j.hidden("horizontalpodautoscalers", s.Namespace)
+	case Drain:
+		return isDisrupted && (j.model.Nodes() > 0 || s.blind != "")
+	case ZoneLoss:
+		return isDisrupted && (len(j.model.Zones()) > 0 || j.hidden("nodes", ""))
+	}
+	return true
+}
+
+func (j *judge) play(name Name) Result {
+	s := j.subject
+	switch {
+	case s.blind != "":
+		return Result{Verdict: Unknown, Reason: s.blind}
+	case name == Install && (s.isFresh() || s.replicas <= len(s.residents) && s.Kind != workload.DaemonSet):
+		return j.start
+	case name == Install:
+		return j.decide(act{focus: s, replicas: s.replicas}, j.effort)
+	case j.start.Verdict == Stuck:
+		return j.notInstalled(Stuck)
+	case name == Rollout && s.Strategy.Type == cluster.UnknownStrategy:
+		return Result{Verdict: Unknown, Reason: "only its pods show in the cluster, and not its update strategy"}
+	case name == Rollout:
+		return j.decide(act{focus: s, updates: true, replicas: s.replicas}, j.effort)
+	case name == Scale && !s.autoscaled:
+		return Result{Verdict: Unknown, Reason: "horizontalpodautoscalers could not be listed"}
+	case name == Scale:
+		return j.scale()
+	case name == Drain:
+		return j.drain()
+	}
+	return j.zoneLoss()
+}
+
+func (j *judge) notInstalled(verdict Verdict) Result {
+	r := j.start
+	r.Verdict, r.Cause = verdict, &Cause{Kind: NotInstalled, Field: r.Cause.Field, Explanation: "it cannot start, because install hangs."}
+	return r
+}
+
+// hedge takes back a verdict that rests on something the model does not know.
+func (j *judge) hedge(name Name, r Result) Result {
+	s := j.subject
+	isOutage := name == Drain || name == ZoneLoss
+	doubt := s.doubt
+	switch {
+	case name != Install && j.start.Verdict == MayStick && r.Verdict != Stuck && (r.Cause == nil || r.Cause.Kind == NotInstalled):
+		return j.notInstalled(MayStick)
+	case isOutage && s.isCustom() && (r.Cause == nil || r.Cause.Kind != EvictionRefused) && (r.Verdict.Hangs() || s.current[0].Pinned()):
+		return Result{Verdict: Unknown, Target: r.Target, Reason: "its operator decides how its pods are replaced"}
+	case name != Install && j.start.Verdict == Unknown:
+		doubt = "install is unknown: " + j.start.Reason
+	case name == Drain && j.hidden("poddisruptionbudgets", s.Namespace):
+		doubt = "poddisruptionbudgets could not be listed"
+	}
+	if r.Verdict == Completes && doubt != "" {
+		r.Verdict, r.Reason = Unknown, doubt
+	}
+	return r
+}
+
+func (j *judge) scale() Result {
+	s := j.subject
+	peak := max(s.most, s.startsWith())
+	r := j.decide(act{focus: s, replicas: peak}, j.effort)
+	if r.Verdict != Completes || s.fewest == peak {
+		return r
+	}
+	// Deleting pods cannot hang.
+	return j.describe(act{focus: s, replicas: s.fewest, peak: peak}, j.effort)
+}
+
+func (j *judge) drain() Result {
+	if j.target.Condition == scheduler.Cordoned {
+		return j.worstOf([]scheduler.Outage{j.target})
+	}
+	a := act{outage: anyNode}
+	if j.provesCompletion(j.subject, a) && !j.canDescribe(j.effort) {
+		return j.bound(a)
+	}
+	var outages []scheduler.Outage
+	for _, node := range j.nodesToDrain() {
+		outages = append(outages, scheduler.Outage{Condition: scheduler.Cordoned, Target: node})
+	}
+	return j.worstOf(outages)
+}
+
+// nodesToDrain returns the nodes that the workload runs on or, if it is fresh, one of
+// each class that it could run on.
+func (j *judge) nodesToDrain() []int {
+	s := j.subject
+	var nodes []int
+	for _, r := range s.residents {
+		nodes = append(nodes, r.Node)
+	}
+	if !s.isFresh() {
+		slices.Sort(nodes)
+		return slices.Compact(nodes)
+	}
+	members, ok := j.gather(s, anyNode, allLinks, maxSearched)
+	if !ok {
+		members = []*subject{s}
+	}
+	a := j.arenaFor(j.arenas, members, anyNode, j.isSampled())
+	for _, class := range a.view.Classes {
+		if class.Headroom == 0 && s.current[0].Wants(class.Nodes[0]) {
+			nodes = append(nodes, class.Nodes[0])
+		}
+	}
+	return nodes
+}
+
+func (j *judge) zoneLoss() Result {
+	if j.target.Condition == scheduler.Unreachable {
+		return j.worstOf([]scheduler.Outage{j.target})
+	}
+	var outages []scheduler.Outage
+	for zone := range j.model.Zones() {
+		outages = append(outages, scheduler.Outage{Condition: scheduler.Unreachable, Target: zone})
+	}
+	return j.worstOf(outages)
+}
+
+// worstOf returns the result of the outage with the worst verdict, with the worst
+// layout of them all.
+func (j *judge) worstOf(outages []scheduler.Outage) Result {
+	if len(outages) == 0 {
+		return j.bound(act{})
+	}
+	badness := func(r Result) int { return slices.Index([]Verdict{Completes, Unknown, MayStick, Stuck}, r.Verdict) }
+	var worst Result
+	layouts, e := Worst{Exact: true}, j.effort.sharedBy(len(outages))
+	for _, o := range outages {
+		r := j.decide(act{outage: o}, e)
+		r.Target = j.nameOf(o)
+		if cmp.Or(badness(r)-badness(worst), r.Worst.Node-worst.Worst.Node, r.Worst.Zone-worst.Worst.Zone) > 0 {
+			worst = r
+		}
+		layouts.widen(r.Worst)
+		layouts.Exact = layouts.Exact && r.Worst.Exact
+		// On a large cluster no search would get a better witness from another target.
+		if r.Verdict == Stuck || r.Verdict == MayStick && j.isSampled() {
+			return r
+		}
+	}
+	worst.Worst = layouts
+	return worst
+}
+
+// fewestNodes returns how many nodes s needs to install and roll out.
+func (s *subject) fewestNodes() int {
+	if s.Kind == workload.DaemonSet || s.replicas == 0 {
+		return min(s.replicas, 1)
+	}
+	nodes := s.current[0].FewestNodes(s.current[0], s.replicas-1)
+	if s.updated != nil && s.pace.unavailable == 0 {
+		nodes = max(nodes, s.updated[0].FewestNodes(s.current[0], s.replicas))
+	}
+	return nodes
+}
