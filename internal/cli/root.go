@@ -51,5 +51,6 @@ func newRootCommand() *cobra.Command {
 		newRulesCommand(),
 		newVersionCommand(),
 	)
+	nameAsInvoked(root, os.Args[0])
 	return root
 }

@@ -17,7 +17,7 @@ import (
 const UnknownStrategy workload.StrategyType = "Unknown"
 
 // RevisionLabels tell one version of a template from another.
-var RevisionLabels = []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel, appsv1.ControllerRevisionHashLabelKey}
+var RevisionLabels = []string{appsv1.DefaultDeploymentUniqueLabelKey, RolloutHashLabel, appsv1.ControllerRevisionHashLabelKey}
 
 // controllerLabels are added to pods by their controllers, and are in no template.
 var controllerLabels = append([]string{

@@ -11,8 +11,8 @@ import (
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
-// rolloutHashLabel is to an Argo Rollout what pod-template-hash is to a Deployment.
-const rolloutHashLabel = "rollouts-pod-template-hash"
+// RolloutHashLabel is to an Argo Rollout what pod-template-hash is to a Deployment.
+const RolloutHashLabel = "rollouts-pod-template-hash"
 
 // Mirror reports whether p stands for a static pod, which no drain evicts and no
 // workload accounts for.
@@ -77,7 +77,7 @@ func ManagerByName(direct workload.Ref, podLabels map[string]string) workload.Re
 	}
 	manager, suffix := workload.Ref{Namespace: direct.Namespace, Name: direct.Name[:dash]}, direct.Name[dash+1:]
 	switch {
-	case direct.Kind == workload.ReplicaSet && suffix == podLabels[rolloutHashLabel]:
+	case direct.Kind == workload.ReplicaSet && suffix == podLabels[RolloutHashLabel]:
 		manager.Kind = workload.Rollout
 	case direct.Kind == workload.ReplicaSet && suffix == podLabels[appsv1.DefaultDeploymentUniqueLabelKey]:
 		manager.Kind = workload.Deployment

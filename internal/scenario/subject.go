@@ -177,7 +177,7 @@ func (s *subject) revisionLabel() string {
 	case workload.Deployment:
 		return appsv1.DefaultDeploymentUniqueLabelKey
 	case workload.Rollout:
-		return "rollouts-pod-template-hash"
+		return cluster.RolloutHashLabel
 	case workload.StatefulSet, workload.DaemonSet:
 		return appsv1.ControllerRevisionHashLabelKey
 	}
