@@ -19,8 +19,9 @@ import (
 // file, an API server or a controller's cache. The order in which they are added
 // makes no difference. The zero value is ready to use.
 type Builder struct {
-	entries map[key]Entry
-	unseen  []Unseen
+	entries  map[key]Entry
+	unseen   []Unseen
+	complete bool
 
 	mu sync.Mutex
 	// siblings has the last pod that was trimmed of each controller.
@@ -73,7 +74,7 @@ func (b *Builder) Add(e Entry) {
 	switch o := e.Object.(type) {
 	case nil:
 	case *Snapshot:
-		b.AddUnseen(o.Unseen...)
+		b.MarkComplete(o.Unseen...)
 	default:
 		if b.entries == nil {
 			b.entries = map[key]Entry{}
@@ -82,8 +83,10 @@ func (b *Builder) Add(e Entry) {
 	}
 }
 
-// AddUnseen records kinds that could not be listed.
-func (b *Builder) AddUnseen(unseen ...Unseen) {
+// MarkComplete records that every kind was listed but for the unseen ones, so that an
+// object which was not added does not exist.
+func (b *Builder) MarkComplete(unseen ...Unseen) {
+	b.complete = true
 	b.unseen = append(b.unseen, unseen...)
 	slices.SortStableFunc(b.unseen, func(a, b Unseen) int { return cmp.Compare(a.Resource, b.Resource) })
 }
@@ -124,7 +127,7 @@ func (b *Builder) sorted() []Entry {
 
 // Build returns the cluster that the objects make up.
 func (b *Builder) Build(from Source, growth Growth) (*Cluster, error) {
-	c := &Cluster{Source: from, Unseen: b.unseen}
+	c := &Cluster{Source: from, Complete: b.complete, Unseen: b.unseen}
 	entries := b.sorted()
 	var nodeGroups []Entry
 	var statusSeen bool

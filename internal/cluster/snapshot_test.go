@@ -45,7 +45,7 @@ func readFile(t *testing.T, name string) (*Builder, string) {
 // case of reading and add a new file.
 func TestSnapshotsOfTheFirstFormatStillOpen(t *testing.T) {
 	dump, _ := readFile(t, "testdata/dump.yaml")
-	dump.AddUnseen(Unseen{Resource: "services", Except: []string{"shop"}})
+	dump.MarkComplete(Unseen{Resource: "services", Except: []string{"shop"}})
 	want, err := dump.Build(FromFile, GrowsIfShown)
 	if err != nil {
 		t.Fatal(err)

@@ -92,10 +92,12 @@ func (r *reader) read(ctx context.Context) error {
 	if !r.allowed {
 		return errors.New("you may list neither nodes nor pods; if you may in one namespace, name it with -n")
 	}
+	var unseen []cluster.Unseen
 	for kind, except := range r.refused {
 		slices.Sort(except)
-		r.objects.AddUnseen(cluster.Unseen{Resource: kind.Resource, Except: except})
+		unseen = append(unseen, cluster.Unseen{Resource: kind.Resource, Except: except})
 	}
+	r.objects.MarkComplete(unseen...)
 	return nil
 }
 
