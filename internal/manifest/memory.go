@@ -14,21 +14,21 @@ const mapAboveBytes = 32 << 20
 
 // paceMemory tunes the use of memory to a pass over files, until stop is called.
 func paceMemory(files []*File) (stop func()) {
-	size := 0
+	done := make(chan struct{})
+	size, onHeap := 0, 0
 	for _, f := range files {
-		size += len(f.text)
+		if size += len(f.text); f.mapped {
+			go dropPagesUntil(done, f.text)
+		} else {
+			onHeap += len(f.text)
+		}
 	}
 	// Parsing makes much garbage and keeps little, so the collector would run every
-	// few documents. This counts towards the heap, but is never touched.
+	// few documents. This tops the heap up to a floor, and is never touched.
+	const floor = 20 << 20
 	var ballast []byte
-	if size > 1<<20 {
-		ballast = make([]byte, 16<<20)
-	}
-	done := make(chan struct{})
-	for _, f := range files {
-		if f.mapped {
-			go dropPagesUntil(done, f.text)
-		}
+	if size > 1<<20 && onHeap < floor {
+		ballast = make([]byte, floor-onHeap)
 	}
 	return func() {
 		close(done)

@@ -55,7 +55,7 @@ func (r Revision) editedText() []byte {
 	if !r.Changed() {
 		return r.text
 	}
-	return appendEdited(nil, r.text, 0, len(r.text), r.edits)
+	return edited(r.text, 0, len(r.text), r.edits)
 }
 
 // writeTo writes the new contents of the file, in its own encoding.
@@ -136,7 +136,7 @@ func (r Revision) editsByLine() []udiff.Edit {
 			n++
 		}
 		start, end := rest[0].start, rest[n-1].end
-		joined = append(joined, udiff.Edit{Start: start, End: end, New: string(appendEdited(nil, r.text, start, end, rest[:n]))})
+		joined = append(joined, udiff.Edit{Start: start, End: end, New: string(edited(r.text, start, end, rest[:n]))})
 		rest = rest[n:]
 	}
 	return joined

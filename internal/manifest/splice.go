@@ -87,18 +87,18 @@ func (c *chunk) newline() string {
 }
 
 func (t *tree) saysDraft(edits []edit) bool {
-	text := appendEdited(nil, t.file.text, t.start, t.end, edits)
+	text := edited(t.file.text, t.start, t.end, edits)
 	result, err := chunk{file: &File{text: text}, end: len(text), json: t.json}.parse()
 	return err == nil && equal(result.root, t.draft.root)
 }
 
-// appendEdited appends text[start:end] as the edits leave it.
-func appendEdited(out, text []byte, start, end int, edits []edit) []byte {
+// edited returns text[start:end] as the edits leave it.
+func edited(text []byte, start, end int, edits []edit) []byte {
 	size := end - start
 	for _, e := range edits {
 		size += len(e.text) - (e.end - e.start)
 	}
-	out = slices.Grow(out, size)
+	out := make([]byte, 0, size)
 	for _, e := range edits {
 		out = append(append(out, text[start:e.start]...), e.text...)
 		start = e.end

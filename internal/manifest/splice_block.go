@@ -169,7 +169,7 @@ func (s *splicer) closeLastLine() {
 	if first < 0 || s.text[end-1] == '\n' {
 		return
 	}
-	if before := appendEdited(nil, s.text, s.lineStarts[0], end, s.edits[:first]); !bytes.HasSuffix(before, []byte("\n")) {
+	if before := edited(s.text, s.lineStarts[0], end, s.edits[:first]); !bytes.HasSuffix(before, []byte("\n")) {
 		s.edits[first].text = append([]byte(s.newline), s.edits[first].text...)
 	}
 	last := &s.edits[len(s.edits)-1]
