@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "kubestow.metadata" . | nindent 2 }}
+spec:
+  selector:
+    {{- include "kubestow.selector" . | nindent 4 }}
+  ports:
+  - {name: webhook, port: 443, targetPort: webhook}
+  - {name: metrics, port: 8080, targetPort: metrics}
