@@ -57,7 +57,7 @@ func Shared(t testing.TB) *Cluster {
 	shared.Lock()
 	t.Cleanup(shared.Unlock)
 	if shared.cluster == nil {
-		shared.cluster = start(context.Background(), t) //nolint:usetesting // outlives t
+		shared.cluster = start(context.Background(), t) // it outlives t
 	} else {
 		shared.cluster.Reset(t)
 	}
