@@ -42,7 +42,7 @@ func ReadInput(o *manifest.Object, namespace string) (Entry, error) {
 // given one.
 func Read(files []*manifest.File, namespace string) (*Builder, error) {
 	b := &Builder{}
-	wanted := func(t manifest.Type) bool { return kindOf(t) != nil || misspelt(t) != nil }
+	wanted := func(t manifest.Type) bool { return kindOf(t) != nil || misspelt(t) != nil || t.Group() == v1alpha1.GroupVersion.Group }
 	entries, err := manifest.Visit(files, wanted, func(o *manifest.Object) (Entry, error) { return b.read(o, namespace) })
 	if err != nil {
 		return nil, err
@@ -83,6 +83,8 @@ func misspelt(t manifest.Type) *Kind {
 func (b *Builder) read(o *manifest.Object, namespace string) (Entry, error) {
 	kind := kindOf(o.Type)
 	switch {
+	case kind == nil && misspelt(o.Type) == nil:
+		return Entry{}, source.Errorf(o.Position(), "this release has no kind %q in %s; a newer kubestow may read it", o.Kind, v1alpha1.GroupVersion.Group)
 	case kind == nil:
 		meant := misspelt(o.Type)
 		return Entry{}, source.Errorf(o.Position(), "unknown kind %q in %q; did you mean %s in %s?", o.Kind, o.APIVersion, meant.Kind, meant.GroupVersion())

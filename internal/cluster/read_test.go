@@ -156,6 +156,7 @@ func TestMistakesInAClusterFileAreNamed(t *testing.T) {
 		{[]string{oneNode, "{apiVersion: v1, kind: node}"}, "did you mean Node in v1?"},
 		{[]string{oneNode, "{apiVersion: v1, kind: NodeGroup}"}, "did you mean NodeGroup in kubestow.dev/v1alpha1?"},
 		{[]string{"{apiVersion: kubestow.dev/v2, kind: Snapshot}"}, "a newer kubestow"},
+		{[]string{oneNode, "{apiVersion: kubestow.dev/v1alpha1, kind: Pool}"}, `has no kind "Pool"`},
 		{[]string{group("nodePerZone: 1")}, `"nodesPerZone"`},
 		{[]string{group("nodesPerZone: -1")}, "spec.nodesPerZone: must not be negative"},
 		{[]string{group("nodesPerZone: 9000000000")}, "at most 50000 nodes"},

@@ -19,8 +19,8 @@ import (
 )
 
 // A Snapshot is the first object in a snapshot; the others are plain Kubernetes objects.
-// Its apiVersion is the format's version. Readers pass over fields and kinds that they do
-// not know, so both can be added; a change of meaning takes a new version.
+// Its apiVersion is the format's version. Readers pass over fields and Kubernetes kinds
+// that they do not know, so both can be added; a change of meaning takes a new version.
 type Snapshot struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`

@@ -1,6 +1,7 @@
 package htmlreport
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kubestow/kubestow/internal/report"
 	"github.com/kubestow/kubestow/internal/scenario"
+	"github.com/kubestow/kubestow/test/controlplane"
 )
 
 func TestItOpensAtTheWorstHangAndSaysWhyEachNodeRefuses(t *testing.T) {
@@ -129,4 +131,27 @@ func TestItStaysSmallAndSearchableAt5000Nodes(t *testing.T) {
 	p.expect("tbody th", "Deployment/app-1980 shop")
 	p.click(".finding .link")
 	p.expect("#detail h2", "Deployment/app-1980 · zone-loss")
+}
+
+// docs/report.png is this test's screenshot.
+func TestTheDocumentedCommand(t *testing.T) {
+	check := exec.CommandContext(t.Context(), controlplane.Binary(t, "cmd/kubestow"),
+		"check", "-o", "html", "--cluster", "examples/clusters/shop.yaml", "examples/clusters/shop-app.yaml")
+	check.Dir = controlplane.Root(t)
+	html, err := check.Output()
+	if check.ProcessState.ExitCode() != 1 {
+		t.Fatalf("got %v, want the exit code of findings", err)
+	}
+	p := open(t, html)
+	p.do(chromedp.EmulateViewport(1400, 830))
+	p.expect("#detail h2", "Deployment/web · rollout")
+	p.expect(".node summary",
+		"batch-a-1 A taint", "worker-a-1 web (old) B pod anti-affinity", "worker-b-1 web (old) B pod anti-affinity", "worker-c-1 web (old) B pod anti-affinity")
+	p.screenshot("report")
+
+	p.click(".cell[data-address$='web/zone-loss']")
+	p.expect(".lost .pod")
+	p.expect(".pending .pod", "web")
+	p.prefer("dark")
+	p.screenshot("zone-loss")
 }

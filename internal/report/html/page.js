@@ -69,7 +69,7 @@ function findingCard(f) {
 }
 
 function remedy(f) {
-  if (f.fix) return el("p.remedy", el("strong", "Fix "), f.fix, f.tradeOff && [el("br"), el("span.quiet", f.tradeOff)]);
+  if (f.fix) return el("p.remedy", el("strong", "Fix "), f.fix, f.tradeOff && [el("br"), el("span.quiet", `but ${f.tradeOff}`)]);
   return f.help && el("p.remedy", el("strong", "Help "), f.help);
 }
 
@@ -176,7 +176,7 @@ function choose(w, scenario) {
   fill(byId("detail"),
     el("div.toolbar", el("h2", w.title, el("span.quiet", ` · ${scenario}`)), badge(result.verdict)),
     el("div.body",
-      el("p.lead", meaning[result.verdict], " ", result.explanation),
+      el("p.lead", el("strong", meaning[result.verdict]), result.explanation),
       own.map((f) => [!result.explanation && el("p.lead", badge(f.severity), " ", f.detail), remedy(f)]),
       el("dl.facts",
         fact("Namespace", w.namespace), fact("Replicas", number(w.replicas)),
