@@ -1,0 +1,13 @@
+# For example: make bench-cli BENCHFLAGS='-dir /tmp/inputs -jobs "^render-10"'
+BENCHFLAGS ?=
+
+.PHONY: bench bench-cli bench-library
+
+bench: bench-cli bench-library ## Run the bench-* targets that follow
+
+bench-cli: ## Time the CLI beside yq, kustomize, kyverno and kube-linter, where on PATH
+	go build -o bin/ ./cmd/kubestow
+	go run ./hack/bench $(BENCHFLAGS)
+
+bench-library: ## Time a library call, and admitting a pod under 1,000 policies
+	go test ./placement ./internal/policy -run '^$$' -bench 'Apply|Admit' -benchmem

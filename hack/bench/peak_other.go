@@ -1,0 +1,10 @@
+//go:build !unix
+
+package main
+
+import (
+	"os"
+)
+
+// peakMiB is not known here.
+func peakMiB(*os.ProcessState) float64 { return 0 }
