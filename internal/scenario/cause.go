@@ -26,7 +26,7 @@ func (w *witness) tellHang(r *Result, s *subject) {
 	wants = slices.DeleteFunc(wants, func(w want) bool { return len(t.appendPlacements(nil, l, []want{w})) > 0 })
 	switch {
 	case s.current[0].Refused != "":
-		r.Cause = &Cause{Kind: Refused, Field: s.PodSpecPath(), Explanation: "the API server refuses its pods: " + s.current[0].Refused + "."}
+		r.Cause = &Cause{Kind: Refused, Field: s.PodSpecPath(), Explanation: "The API server refuses its pods: " + s.current[0].Refused + "."}
 		t.block(m, "no pod of "+s.ref.Name+" is created")
 	case len(wants) > 0 && t.couldPreempt(wants[0]):
 		r.Verdict, r.Reason = Unknown, "a pod fits only if pods of lower priority are evicted for it"
@@ -36,11 +36,11 @@ func (w *witness) tellHang(r *Result, s *subject) {
 	case roll.exposed > 0:
 		r.Cause = t.exposed(m)
 	default:
-		r.Cause = &Cause{Kind: NotReplaced, Explanation: "it is a bare pod, so nothing creates it again."}
+		r.Cause = &Cause{Kind: NotReplaced, Explanation: "It is a bare pod, so nothing creates it again."}
 		t.block(m, "nothing replaces "+s.ref.Name)
 	}
 	if prelude := w.arena.newPlay(act{}); w.act != (act{}) && !prelude.isDone(w.opening.before, m, &prelude.callRoll(w.opening.before)[m.index]) {
-		r.Cause = &Cause{Kind: NotInstalled, Field: r.Cause.Field, Explanation: "it cannot start, because install hangs."}
+		r.Cause = &Cause{Kind: NotInstalled, Field: r.Cause.Field, Explanation: "It cannot start, because install hangs."}
 	}
 	r.Trace = t.steps
 }
@@ -90,7 +90,7 @@ func (t *tracer) exposed(m *member) *Cause {
 	}
 	if t.outage.Condition == scheduler.Unreachable {
 		t.block(m, "a pod on an unreachable node never starts")
-		returns.Explanation = "its pods tolerate unreachable nodes, so a replacement can land in the lost zone."
+		returns.Explanation = "Its pods tolerate unreachable nodes, so a replacement can land in the lost zone."
 		return returns
 	}
 	drained := l[slices.IndexFunc(l, func(cell scheduler.Cell) bool { return cell.Condition == scheduler.Cordoned })]
@@ -104,7 +104,7 @@ func (t *tracer) exposed(m *member) *Cause {
 		}
 	}
 	t.block(m, "it is evicted again, and the node never empties")
-	returns.Explanation = "the cordon does not stop its pods, so each replacement returns to the drained node."
+	returns.Explanation = "The cordon does not stop its pods, so each replacement returns to the drained node."
 	return returns
 }
 
@@ -117,13 +117,13 @@ func (t *tracer) hasReturned(m *member) bool {
 func (b *budget) refusal(all []*budget) string {
 	switch {
 	case len(all) > 1:
-		return fmt.Sprintf("the budgets %s and %s both cover its pods, and the eviction API refuses any pod that has two.", all[0].Name, all[1].Name)
+		return fmt.Sprintf("The budgets %s and %s both cover its pods, and the eviction API refuses any pod that has two.", all[0].Name, all[1].Name)
 	case b.expected == 0:
-		return fmt.Sprintf("the budget %s has no count of pods to go by, so it allows no eviction.", b.Name)
+		return fmt.Sprintf("The budget %s has no count of pods to go by, so it allows no eviction.", b.Name)
 	case b.allows(scheduler.Running, 0):
-		return fmt.Sprintf("the budget %s also covers a pod that cannot be placed again, and so allows no further eviction.", b.Name)
+		return fmt.Sprintf("The budget %s also covers a pod that cannot be placed again, and so allows no further eviction.", b.Name)
 	}
-	return fmt.Sprintf("the budget %s needs %d of %s, so it allows no eviction.", b.Name, b.desired, english.Count(b.healthy, "ready pod"))
+	return fmt.Sprintf("The budget %s needs %d of %s, so it allows no eviction.", b.Name, b.desired, english.Count(b.healthy, "ready pod"))
 }
 
 // pending explains a pod that no node fits, by the nodes that it came closest to.
@@ -132,11 +132,11 @@ func (t *tracer) pending(m *member, w want) *Cause {
 	refusals := slices.Clone(t.view.Filter(int(w.slot), l))
 	t.recordPending(w, refusals)
 	if len(l) == 0 {
-		return &Cause{Kind: NoNodeFits, Field: m.PodSpecPath(), Explanation: "the cluster has no nodes."}
+		return &Cause{Kind: NoNodeFits, Field: m.PodSpecPath(), Explanation: "The cluster has no nodes."}
 	}
 	closest := w.cell
 	if closest < 0 {
-		closest = t.closest(w.slot, refusals)
+		closest = t.closest(m, w.slot, refusals)
 	}
 	d := deadEnd{tracer: t, member: m, want: w, refusals: refusals, closest: closest}
 	d.Obstacle = t.view.Obstacle(int(w.slot), l, closest, refusals[closest])
@@ -155,11 +155,12 @@ func (t *tracer) pending(m *member, w want) *Cause {
 	return c
 }
 
-// closest returns a cell that passed most filters. A node that is away does not count,
-// unless it is the only one that the pod's node rules allow.
-func (t *tracer) closest(slot int32, refusals []scheduler.Refusal) (cell int) {
+// closest returns a cell that passed most filters and, if it can, one that holds a pod of
+// m: what m does to itself is what its author can mend.
+func (t *tracer) closest(m *member, slot int32, refusals []scheduler.Refusal) (cell int) {
+	l := t.draft.cells
 	for i, r := range refusals {
-		if r.Filter > refusals[cell].Filter {
+		if cmp.Or(cmp.Compare(r.Filter, refusals[cell].Filter), t.podsOn(&l[i], m)-t.podsOn(&l[cell], m)) > 0 {
 			cell = i
 		}
 	}
@@ -168,7 +169,7 @@ func (t *tracer) closest(slot int32, refusals []scheduler.Refusal) (cell int) {
 	}
 	// The nodes that its rules pick may all be tainted, which is then the thing to mend.
 	for i, r := range refusals {
-		if r.Filter == scheduler.FilterTaint && t.draft.cells[i].Condition == scheduler.Healthy && t.slots[slot].Selects(t.nodeOf(t.draft.cells[i])) {
+		if r.Filter == scheduler.FilterTaint && l[i].Condition == scheduler.Healthy && t.slots[slot].Selects(t.nodeOf(l[i])) {
 			return i
 		}
 	}

@@ -20,39 +20,50 @@ type deadEnd struct {
 	closest  int
 }
 
-// explain returns one clause, in the user's terms.
+// explain returns a sentence in the user's terms, less its full stop.
 func (d *deadEnd) explain() string {
-	cell := d.draft.cells[d.closest]
-	reason := d.view.Reason(int(d.want.slot), cell, d.refusals[d.closest])
-	switch d.refusals[d.closest].Filter {
+	refusal := d.refusals[d.closest]
+	switch refusal.Filter {
 	case scheduler.FilterAntiAffinity, scheduler.FilterRepelled:
 		return d.avoidance()
 	case scheduler.FilterHostPort:
-		return fmt.Sprintf("%s holds host port %s on %s", d.blocker(), d.Subject, d.closestNodes())
+		return d.sayf("host port %s is taken on %s, by %s", d.Subject, d.usable(), d.blocker())
 	case scheduler.FilterResources:
 		return d.shortage()
 	case scheduler.FilterVolume:
 		return d.storage()
 	case scheduler.FilterSpreadLabel:
-		return fmt.Sprintf("it must spread over %s, and no node that it could use has that label", d.Subject)
+		return d.sayf("it must spread over %s, and no node that it could use has that label", d.Subject)
 	case scheduler.FilterSpread:
 		return d.skew()
 	case scheduler.FilterAffinity:
-		return fmt.Sprintf("it must share a %s with a pod that its affinity selects, and no node that it could use does", domainNoun(d.Subject))
+		return d.sayf("it must share a %s with a pod that its affinity selects, and no node that it could use does", domainNoun(d.Subject))
 	case scheduler.FilterNodeAffinity:
-		return d.without() + "no node that it could use meets its node rules"
+		return d.sayf("no node that is open to it meets its node rules")
 	case scheduler.FilterNodeName:
-		return "the node that it names is not there"
+		return d.sayf("the node that it names is not there")
 	}
-	return d.without() + "all nodes that it could use " + reason
+	return d.sayf("all nodes that it could use %s", d.view.Reason(int(d.want.slot), d.draft.cells[d.closest], refusal))
 }
 
-// without opens a clause by naming what is away.
-func (d *deadEnd) without() string {
-	if d.outage.Condition == scheduler.Healthy {
-		return ""
+// sayf makes a sentence of a clause, and opens it with what is away.
+func (d *deadEnd) sayf(format string, args ...any) string {
+	clause := fmt.Sprintf(format, args...)
+	switch d.outage.Condition {
+	case scheduler.Cordoned:
+		return "Without " + d.nameOf(d.outage) + ", " + clause
+	case scheduler.Unreachable:
+		return "Without " + named("zone", d.nameOf(d.outage)) + ", " + clause
 	}
-	return "without " + d.nameOf(d.outage) + ", "
+	return strings.ToUpper(clause[:1]) + clause[1:]
+}
+
+// named returns "zone a", but not "zone zone-a".
+func named(noun, name string) string {
+	if strings.HasPrefix(name, noun) {
+		return name
+	}
+	return noun + " " + name
 }
 
 func (d *deadEnd) isOwn() bool { return d.Blocker != nil && d.Blocker.Owner == d.member.ref }
@@ -60,96 +71,102 @@ func (d *deadEnd) isOwn() bool { return d.Blocker != nil && d.Blocker.Owner == d
 func (d *deadEnd) blocker() string {
 	switch {
 	case d.isOwn():
-		return "one of its own pods"
+		return "its own pods"
 	case d.Blocker == nil:
-		return "another pod"
+		return "other pods"
 	}
 	return d.Blocker.Owner.String()
 }
 
-// closestCells calls visit for the cells that refuse the pod for the deciding reason.
-func (d *deadEnd) closestCells(visit func(cell scheduler.Cell)) {
-	for i, r := range d.refusals {
-		if r.Filter == d.refusals[d.closest].Filter && (d.want.cell < 0 || d.want.cell == i) {
-			visit(d.draft.cells[i])
-		}
+// usable names the nodes that the pod could use but for the obstacle.
+func (d *deadEnd) usable() string {
+	if d.want.cell >= 0 {
+		return d.nodeName(d.nodes[d.closest][0])
 	}
-}
-
-func (d *deadEnd) countClosest() (nodes int) {
-	d.closestCells(func(cell scheduler.Cell) { nodes += int(cell.Nodes) })
-	return nodes
-}
-
-func (d *deadEnd) closestNodes() string {
-	if nodes := d.countClosest(); d.want.cell < 0 && nodes > 1 {
-		return fmt.Sprintf("each of the %d nodes that it could use", nodes)
-	}
-	return d.nodeName(d.nodes[d.closest][0])
+	return "every node that it could use"
 }
 
 func (d *deadEnd) avoidance() string {
 	noun := domainNoun(d.Subject)
 	if !d.isOwn() {
-		return fmt.Sprintf("%sit may not share a %s with %s, which rules out %s", d.without(), noun, d.blocker(), d.closestNodes())
+		return d.sayf("it may not share a %s with %s, which rules out %s", noun, d.blocker(), d.usable())
 	}
-	domains := d.countClosest()
-	if d.Subject != corev1.LabelHostname {
-		names := map[string]bool{}
-		d.closestCells(func(cell scheduler.Cell) {
-			for _, at := range d.nodes[d.draft.find(cell)] {
-				names[d.model.DomainName(int(at.node), d.Subject)] = true
+	placed, domains := 0, map[string]bool{}
+	for i := range d.draft.cells {
+		for _, at := range d.nodes[i] {
+			n := d.podsOn(&d.draft.cells[i], d.member)
+			if n == 0 {
+				break
 			}
-		})
-		domains = len(names)
+			placed += n
+			domains[d.domainName(at)] = true
+		}
 	}
-	placed := d.callRoll(d.draft.cells)[d.member.index].running()
 	if placed == 1 {
-		return fmt.Sprintf("%s1 replica fills the only %s that it could use, and no other may share it", d.without(), noun)
+		return d.sayf("one replica fills the only %s that it could use, and no other may share it", noun)
 	}
-	return fmt.Sprintf("%s%s fill %s and refuse to share one", d.without(), english.Count(placed, "replica"), english.Count(domains, noun))
+	return d.sayf("%d replicas fill %s and refuse to share one", placed, english.Count(len(domains), noun))
+}
+
+func (d *deadEnd) domainName(at place) string {
+	if d.Subject == corev1.LabelHostname {
+		return d.nodeName(at)
+	}
+	return d.model.DomainName(int(at.node), d.Subject)
 }
 
 func (d *deadEnd) shortage() string {
-	clause := fmt.Sprintf("%stoo little %s is free on %s", d.without(), d.Subject, d.closestNodes())
-	if d.Subject == string(corev1.ResourcePods) {
-		clause = fmt.Sprintf("%sthe limit on pods is reached on %s", d.without(), d.closestNodes())
-	}
+	beside := ""
 	if d.Blocker != nil {
-		clause += ", beside " + d.blocker()
+		beside = ", beside " + d.blocker()
 	}
-	return clause
+	if d.Subject == string(corev1.ResourcePods) {
+		return d.sayf("the limit on pods is reached on %s", d.usable())
+	}
+	return d.sayf("too little %s is free on %s%s", d.Subject, d.usable(), beside)
 }
 
 func (d *deadEnd) storage() string {
 	switch {
 	case d.Unbindable != "":
-		return fmt.Sprintf("the claim %s gets no volume: %s", d.Subject, d.Unbindable)
+		return d.sayf("the claim %s gets no volume: %s", d.Subject, d.Unbindable)
 	case d.Blocker != nil:
-		return fmt.Sprintf("only one pod may use the claim %s, and %s does", d.Subject, d.blocker())
+		return d.sayf("only one pod may use the claim %s, and it is held by %s", d.Subject, d.blocker())
 	case d.Bound:
-		return fmt.Sprintf("%sno node that it could use can reach the volume of %s", d.without(), d.Subject)
+		return d.sayf("no node that it could use can reach the volume of %s", d.Subject)
 	}
-	return fmt.Sprintf("%sno node that it could use has a free volume for %s", d.without(), d.Subject)
+	return d.sayf("no node that it could use has a free volume for %s", d.Subject)
 }
 
 func (d *deadEnd) skew() string {
 	noun := domainNoun(d.Subject)
 	if d.Domains < d.MinDomains {
-		return fmt.Sprintf("%sminDomains is %d but there %s, so none may hold more than %s",
-			d.without(), d.MinDomains, thereAre(d.Domains, noun), english.Count(d.MaxSkew, "pod"))
+		return d.sayf("minDomains is %d but there %s, so none may hold more than %s", d.MinDomains, thereAre(d.Domains, noun), english.Count(d.MaxSkew, "pod"))
 	}
-	emptiest := d.draft.cells[d.Emptiest]
-	name := d.nodeName(d.nodes[d.Emptiest][0])
-	if d.Subject != corev1.LabelHostname {
-		name = d.model.DomainName(int(d.nodes[d.Emptiest][0].node), d.Subject)
-	}
-	why := "nodes there " + d.view.Reason(int(d.want.slot), emptiest, d.refusals[d.Emptiest])
-	if d.refusals[d.Emptiest].Filter == scheduler.FilterSpread {
+	emptiest, refusal := d.draft.cells[d.Emptiest], d.refusals[d.Emptiest]
+	why := "its nodes " + d.view.Reason(int(d.want.slot), emptiest, refusal)
+	switch {
+	case refusal.Filter == scheduler.FilterSpread:
 		why = "another constraint refuses it"
+	case noun == "node":
+		why = "it " + inSingular(d.view.Reason(int(d.want.slot), emptiest, refusal))
 	}
-	return fmt.Sprintf("%s still counts with %s but can take no more (%s), so maxSkew %d lets no %s hold more than %d",
-		name, english.Count(d.Least, "pod"), why, d.MaxSkew, noun, d.Least+d.MaxSkew)
+	return fmt.Sprintf("The %s still counts, with %s, but can take no more (%s), so maxSkew %d lets no %s hold more than %d",
+		noun+" "+d.domainName(d.nodes[d.Emptiest][0]), english.Count(d.Least, "pod"), why, d.MaxSkew, noun, d.Least+d.MaxSkew)
+}
+
+// inSingular turns one of the scheduler's reasons from several nodes to one.
+func inSingular(reason string) string {
+	verb, rest, _ := strings.Cut(reason, " ")
+	switch verb {
+	case "are":
+		verb = "is"
+	case "have":
+		verb = "has"
+	case "fail", "lack":
+		verb += "s"
+	}
+	return verb + " " + rest
 }
 
 func thereAre(n int, noun string) string {

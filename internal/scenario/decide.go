@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/english"
@@ -108,7 +109,8 @@ func (j *judge) cast(o scheduler.Outage, by ties, limit int) (members []*subject
 	return members, false
 }
 
-// isContested reports whether other workloads could take room that members need.
+// isContested reports whether other workloads could take room that members need, or
+// tip the scores so that a replacement always returns to the drained node.
 func (j *judge) isContested(members []*subject, o scheduler.Outage) bool {
 	var groups []scheduler.Group
 	for _, s := range members {
@@ -117,7 +119,8 @@ func (j *judge) isContested(members []*subject, o scheduler.Outage) bool {
 			groups = append(groups, s.group(s.updated[0], 1))
 		}
 	}
-	return j.model.Contests(j.crowdAround(members, o), groups)
+	crowd := j.crowdAround(members, o)
+	return j.subject.mayReturn(o) && !crowd.IsEmpty() || j.model.Contests(crowd, groups)
 }
 
 func (t *trial) searchExactly(states int) {
@@ -133,15 +136,22 @@ func (t *trial) searchFilters(states int) (completes bool) {
 	s, o := t.subject, t.act.outage
 	members, ok := t.gather(s, o, hardLinks, maxSearched)
 	// A pod that can return to the drained node may need luck that scores never give it.
-	mayReturn := o.Condition == scheduler.Cordoned && s.current[0].Tolerates(scheduler.Cordoned)
+	mayReturn := s.mayReturn(o)
 	if !ok || s.isFresh() && s.hangsWherePlaced(o) {
 		return false
 	}
 	e, exhaustive := t.arenaFor(t.arenas, members, o, true).evidenceOn(s, inquiry{act: t.act, states: states})
-	if t.stuck = exhaustive && !e.completes; t.stuck && t.hang == nil && (t.isSampled() || mayReturn) {
+	if !exhaustive {
+		return false
+	}
+	// Workloads that take room leave fewer choices, unless the cluster then grows or they
+	// keep out a linked pod that would have been in the way.
+	contested := t.isContested(members, o)
+	t.stuck = !e.completes && (!contested || len(t.cluster.Groups) == 0 && len(members) == 1)
+	if t.stuck && t.hang == nil && (t.isSampled() || mayReturn) {
 		t.hang = e.hang
 	}
-	return exhaustive && e.hang == nil && !mayReturn && !t.isContested(members, o)
+	return e.hang == nil && !mayReturn && !contested
 }
 
 func (t *trial) walk(walks int) {
@@ -175,6 +185,10 @@ func (t *trial) result(e effort) Result {
 	r := t.bound(t.act)
 	if t.exhaustive {
 		r.Worst = t.sharpen(t.worst, !t.blurred, t.act)
+	} else {
+		// A hang can hold more pods than the goal does, and other ones.
+		r.Worst.widen(t.worst)
+		r.Worst.Exact = false
 	}
 	switch {
 	case t.hang != nil:
@@ -247,13 +261,20 @@ func (j *judge) bound(a act) Result {
 		return Result{Verdict: Completes, Worst: j.crowdingNow(s)}
 	}
 	var w Worst
-	isEven := s.isFresh() && !a.updates && a.peak == 0 && a.outage.Condition == scheduler.Healthy
+	isEven := s.isFresh() && !a.updates && a.peak == 0 && a.outage.Condition == scheduler.Healthy &&
+		!slices.ContainsFunc(s.links(), func(l link) bool { return l.hard })
 	w.Node, w.Zone = j.model.Bounds(s.current[0], s.sizeIn(a), isEven)
 	if s.Kind == workload.DaemonSet {
-		w.Node = min(w.Node, 1)
+		// It has as many pods as the cluster comes to have nodes.
+		w = Worst{Node: min(s.replicas, 1), Zone: j.model.LargestZone(s.current[0])}
 	}
 	if !s.isFresh() && !a.updates {
-		w.widen(j.crowdingNow(s))
+		now := j.crowdingNow(s)
+		if len(s.runningKinds()) > 0 {
+			// Pods of another version need not be kept apart from the new ones.
+			now.Node, now.Zone = min(now.Node+w.Node, s.sizeIn(a)), min(now.Zone+w.Zone, s.sizeIn(a))
+		}
+		w.widen(now)
 	}
 	return Result{Verdict: Completes, Worst: j.sharpen(w, false, a)}
 }
@@ -264,7 +285,8 @@ func (j *judge) sharpen(w Worst, exact bool, a act) Worst {
 	if a.outage.Condition == scheduler.Unreachable {
 		zones--
 	}
-	w.Exact = exact || w.Node <= 1 && (w.Zone-1)*zones < max(j.subject.sizeIn(a), 1)
+	isEven := w.Zone == 0 || j.model.AllZoned() && (w.Zone-1)*zones < j.subject.sizeIn(a)
+	w.Exact = exact || w.Node <= 1 && isEven
 	return w
 }
 

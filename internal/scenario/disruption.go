@@ -24,6 +24,8 @@ type budget struct {
 	healthy, desired int
 	// expected is 0 for a budget that its controller cannot work out, which allows nothing.
 	expected int
+	// coversDaemons is true if it covers pods whose controller has no count of replicas.
+	coversDaemons bool
 }
 
 func (w *world) addBudgets() {
@@ -65,6 +67,7 @@ func (w *world) cover(b *budget, owner workload.Ref) (scale int) {
 	if s.isFresh() {
 		b.healthy += s.replicas
 	}
+	b.coversDaemons = b.coversDaemons || s.Kind == workload.DaemonSet
 	if s.Kind == workload.Pod {
 		return 0
 	}
@@ -72,6 +75,9 @@ func (w *world) cover(b *budget, owner workload.Ref) (scale int) {
 }
 
 func (b *budget) settle(scale int) {
+	if b.coversDaemons {
+		scale = 0
+	}
 	scaled := func(value *intstr.IntOrString) int {
 		n, _ := intstr.GetScaledValueFromIntOrPercent(value, scale, true)
 		return n

@@ -85,7 +85,7 @@ func (j *judge) play(name Name) Result {
 
 func (j *judge) notInstalled(verdict Verdict) Result {
 	r := j.start
-	r.Verdict, r.Cause = verdict, &Cause{Kind: NotInstalled, Field: r.Cause.Field, Explanation: "it cannot start, because install hangs."}
+	r.Verdict, r.Cause = verdict, &Cause{Kind: NotInstalled, Field: r.Cause.Field, Explanation: "It cannot start, because install hangs."}
 	return r
 }
 
@@ -133,7 +133,12 @@ func (j *judge) drain() Result {
 	for _, node := range j.nodesToDrain() {
 		outages = append(outages, scheduler.Outage{Condition: scheduler.Cordoned, Target: node})
 	}
-	return j.worstOf(outages)
+	r := j.worstOf(outages)
+	if r.Verdict == MayStick && j.subject.hangsWherePlaced(anyNode) && r.Cause.Kind == EvictionRefused {
+		// Which nodes get a pod is open, but each of those is a target that never empties.
+		r.Verdict = Stuck
+	}
+	return r
 }
 
 // nodesToDrain returns the nodes that the workload runs on or, if it is fresh, one of

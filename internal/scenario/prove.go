@@ -19,7 +19,7 @@ func (w *world) provesCompletion(s *subject, a act) bool {
 	// While a budget holds evictions back, its missing pods are on their way.
 	b := s.budgets[0]
 	return len(s.budgets) == 1 && b.allows(scheduler.Running, 0) && !slices.ContainsFunc(b.covered, func(other *subject) bool {
-		return other != s && w.isUnsettled(other, a.outage) && !w.alwaysPlaced(other, a, nil)
+		return other != s && (!w.alwaysPlaced(other, a, nil) || !other.moves() && !w.alwaysPlaced(other, act{}, nil))
 	})
 }
 

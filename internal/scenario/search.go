@@ -149,7 +149,7 @@ func (p *play) weigh(g *graph, expanded int, hopeful []uint64, m *member) (e evi
 
 // returnsOf returns the moves that put a pod of m back on the drained node.
 func (p *play) returnsOf(g *graph, i int, m *member) []move {
-	if p.outage.Condition != scheduler.Cordoned || !m.current[0].Tolerates(scheduler.Cordoned) {
+	if !m.mayReturn(p.outage) {
 		return nil
 	}
 	l := g.states[i].layout

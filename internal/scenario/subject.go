@@ -153,6 +153,11 @@ func (s *subject) finishes() bool {
 // moves reports whether s's pods are evicted from a node that is drained.
 func (s *subject) moves() bool { return s.Kind != workload.DaemonSet && !s.finishes() }
 
+// mayReturn reports whether a replacement of s's could land on the drained node.
+func (s *subject) mayReturn(o scheduler.Outage) bool {
+	return o.Condition == scheduler.Cordoned && s.current[0].Tolerates(scheduler.Cordoned)
+}
+
 // isCustom reports whether an operator, and no controller of Kubernetes, makes s's pods.
 func (s *subject) isCustom() bool {
 	return !s.rolls() && !s.finishes() && s.Kind != workload.ReplicaSet && s.Kind != workload.Pod && s.Kind != "ReplicationController"

@@ -102,7 +102,8 @@ func (t *tracer) recordStart() {
 
 // split follows the draft, which has made a new last cell of one node of cell i.
 func (t *tracer) split(i int) {
-	t.nodes, t.nodes[i] = append(t.nodes, t.nodes[i][:1]), t.nodes[i][1:]
+	t.nodes = append(t.nodes, t.nodes[i][:1])
+	t.nodes[i] = t.nodes[i][1:]
 }
 
 func (t *tracer) grow(cell scheduler.Cell) {
@@ -158,6 +159,11 @@ func (t *tracer) recordPending(w want, refusals []scheduler.Refusal) {
 			nodes = append(nodes, t.nodeName(node))
 		}
 		step.Refusals[at].Nodes = nodes
+	}
+	for i, r := range step.Refusals {
+		if len(r.Nodes) == 1 {
+			step.Refusals[i].Reason = inSingular(r.Reason)
+		}
 	}
 	slices.SortStableFunc(step.Refusals, func(a, b Refusal) int { return cmp.Compare(a.Filter, b.Filter) })
 	t.steps = append(t.steps, step)

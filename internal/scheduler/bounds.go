@@ -88,3 +88,17 @@ func (p *Pod) LooksBeyondNode() bool {
 		return t.kind == requiredAffinity || t.kind == requiredAntiAffinity && !t.topology.perNode
 	})
 }
+
+// LargestZone returns the most nodes that p's node rules allow in any one zone.
+func (m *Model) LargestZone(p *Pod) (most int) {
+	for _, members := range m.zones.members {
+		nodes := 0
+		for _, n := range members {
+			if p.Wants(int(n)) && !m.isStandIn(int(n)) {
+				nodes++
+			}
+		}
+		most = max(most, nodes)
+	}
+	return most
+}

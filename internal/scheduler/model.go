@@ -77,6 +77,8 @@ func New(c *cluster.Cluster) *Model {
 	}
 	m.addNodes()
 	m.eachNode, m.whole, m.zones = m.nodeTopology(), m.clusterTopology(), m.topology(corev1.LabelTopologyZone)
+	// Results name zones, so two are never interchangeable, even with one node each.
+	m.zones.perNode = false
 	for zone := range m.zones.values {
 		m.zoneNodes = append(m.zoneNodes, m.noNodes())
 		for _, n := range m.zones.members[zone] {
@@ -163,6 +165,9 @@ func (m *Model) Zones() []string { return m.zones.values }
 
 // ZoneOf returns the number of a node's zone, or -1 if it has none.
 func (m *Model) ZoneOf(node int) int { return int(m.zones.domain[node]) }
+
+// AllZoned reports whether every node has a zone.
+func (m *Model) AllZoned() bool { return m.zones.covers(m.whole.labelled) }
 
 func (m *Model) isStandIn(node int) bool { return node >= len(m.cluster.Nodes) }
 

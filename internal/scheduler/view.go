@@ -176,14 +176,15 @@ func (v *View) ClassOf(node int) int32 { return v.classOf[node] }
 
 // Lingers reports whether a terminating pod of the given slot can make a difference
 // to a pod that is scheduled meanwhile. Where only filters count, one that merely
-// keeps pods off a node does not: they can go anywhere that they could go with it.
+// keeps pods off a node does not, unless that could make the cluster grow.
 func (v *View) Lingers(slot int) bool {
-	if !v.scope.FiltersOnly && v.pods[slot].usage.requested[podCount] > 0 {
+	refusalsMatter := !v.scope.FiltersOnly || len(v.model.nodes) > v.model.Nodes()
+	if refusalsMatter && v.pods[slot].usage.requested[podCount] > 0 {
 		return true
 	}
 	for _, p := range v.distinctPlans {
 		for t := range p.counters {
-			if t.weights[slot] != 0 && t.constraint == nil && (!v.scope.FiltersOnly || t.filter == FilterAffinity) {
+			if t.weights[slot] != 0 && t.constraint == nil && (refusalsMatter || t.filter == FilterAffinity) {
 				return true
 			}
 		}
