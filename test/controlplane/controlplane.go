@@ -39,6 +39,8 @@ type Cluster struct {
 	Config  *rest.Config
 	Client  kubernetes.Interface
 	Dynamic dynamic.Interface
+	// Scheduler is kube-scheduler.
+	Scheduler *Process
 
 	group    *group
 	mapper   *restmapper.DeferredDiscoveryRESTMapper
@@ -92,7 +94,7 @@ func start(ctx context.Context, t testing.TB) *Cluster {
 		"--kubeconfig="+kubeconfig, "--secure-port=0", "--leader-elect=false",
 		"--controllers="+strings.Join(controllers, ","),
 		"--kube-api-qps=2000", "--kube-api-burst=4000", "--pvclaimbinder-sync-period=1s")
-	c.group.run(t, filepath.Join(bin, "kube-scheduler"), "--secure-port=0",
+	c.Scheduler = c.group.run(t, filepath.Join(bin, "kube-scheduler"), "--secure-port=0",
 		"--config="+c.group.write(t, "scheduler.yaml", fmt.Appendf(nil, schedulerConfig, kubeconfig)))
 	c.kubelets = startKubelets(ctx, t, c.Client)
 	return c
