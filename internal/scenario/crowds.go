@@ -1,8 +1,6 @@
 package scenario
 
 import (
-	"slices"
-
 	"github.com/kubestow/kubestow/internal/scheduler"
 )
 
@@ -15,20 +13,27 @@ type crowds struct {
 	byZone     []scheduler.Census
 	byNode     []*scheduler.Crowd
 	anyNode    *scheduler.Crowd
+	// unsettled lists the fresh workloads under the zero Outage, and the running ones under
+	// each outage that takes a pod of theirs.
+	unsettled map[scheduler.Outage][]*subject
 }
-
-// competes reports whether other workloads have to reckon with s.
-func (w *world) competes(s *subject) bool { return w.byRef[s.ref] == s && !s.finishes() }
 
 func (w *world) addCrowds() {
 	m, c := w.model, &w.crowds
 	c.byZone, c.byNode, c.anyNode = make([]scheduler.Census, len(m.Zones())), make([]*scheduler.Crowd, m.Nodes()), m.NewCrowd()
+	c.unsettled = map[scheduler.Outage][]*subject{}
+	note := func(s *subject, o scheduler.Outage) {
+		if list := c.unsettled[o]; len(list) == 0 || list[len(list)-1] != s {
+			c.unsettled[o] = append(list, s)
+		}
+	}
 	for _, s := range w.subjects {
-		if !w.competes(s) {
+		if !s.competes {
 			continue
 		}
 		if s.isFresh() {
 			m.Enrol(&c.fresh, s.group(s.current[0], s.replicas))
+			note(s, scheduler.Outage{})
 		}
 		if s.isFresh() || !s.moves() {
 			continue
@@ -42,6 +47,8 @@ func (w *world) addCrowds() {
 				c.byNode[r.Node] = m.NewCrowd()
 			}
 			m.Add(c.byNode[r.Node], s.group(s.current[0], 1), 1)
+			note(s, scheduler.Outage{Condition: scheduler.Cordoned, Target: r.Node})
+			note(s, scheduler.Outage{Condition: scheduler.Unreachable, Target: m.ZoneOf(r.Node)})
 		}
 	}
 	for _, crowd := range c.byNode {
@@ -79,7 +86,7 @@ func (w *world) crowdAround(members []*subject, o scheduler.Outage) *scheduler.C
 	var fresh, displaced []scheduler.Group
 	for _, s := range members {
 		pods = append(pods, s.current[0])
-		if s = w.byRef[s.ref]; !w.competes(s) {
+		if s = w.byRef[s.ref]; !s.competes {
 			continue
 		}
 		if s.isFresh() {
@@ -103,55 +110,4 @@ func (w *world) crowdAround(members []*subject, o scheduler.Outage) *scheduler.C
 		}
 	}
 	return crowd
-}
-
-// ties says which links count when workloads are gathered for one search.
-type ties int
-
-const (
-	hardLinks ties = iota
-	allLinks
-	// linksAndRoom adds every workload whose pods look for a node at the same time.
-	linksAndRoom
-)
-
-// neighbours returns the workloads that s is linked to and whose pods are not sure to
-// stay where they are.
-func (w *world) neighbours(s *subject, o scheduler.Outage, by ties) []*subject {
-	var found []*subject
-	add := func(other *subject) {
-		if other.ref != s.ref && w.competes(other) && w.isUnsettled(other, o) {
-			found = append(found, other)
-		}
-	}
-	for _, l := range s.links() {
-		if l.hard || by != hardLinks {
-			add(l.subject)
-		}
-	}
-	return found
-}
-
-// gather returns s and all that are tied to it, directly or not, in the order of the
-// input. It fails if those are more than limit.
-func (w *world) gather(s *subject, o scheduler.Outage, by ties, limit int) ([]*subject, bool) {
-	members, seen := []*subject{s}, map[*subject]bool{s: true, w.byRef[s.ref]: true}
-	add := func(others []*subject) {
-		for _, other := range others {
-			if !seen[other] && len(members) <= limit && w.competes(other) && w.isUnsettled(other, o) {
-				seen[other], members = true, append(members, other)
-			}
-		}
-	}
-	if by == linksAndRoom {
-		add(w.subjects)
-	}
-	for i := 0; i < len(members) && len(members) <= limit; i++ {
-		add(w.neighbours(members[i], o, by))
-		for _, b := range members[i].budgets {
-			add(b.covered)
-		}
-	}
-	slices.SortFunc(members, func(a, b *subject) int { return a.serial - b.serial })
-	return members, len(members) <= limit
 }

@@ -10,40 +10,6 @@ import (
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
-// effort is how far a judge goes on one act. It is counted in states and walks, never in
-// time, so that results are the same on every machine.
-type effort struct {
-	// deciding bounds a search for a verdict, and describing one for the layouts of an act
-	// that is known to complete.
-	deciding, describing int
-	walks                int
-}
-
-const (
-	// A Run shares these states out among its workloads.
-	decidingStates, describingStates = 400_000, 40_000
-	// A search of fewer states than this would seldom finish.
-	fewestStates = 300
-	// A first, small search settles most cases before anything else is tried.
-	quickStates = 5_000
-	// maxWalked bounds the workloads, and maxWalkedWork the pods times nodes, of one walk.
-	maxWalked, maxWalkedWork = 1_000, 20_000_000
-)
-
-func effortFor(budget, workloads int) effort {
-	workloads = max(workloads, 1)
-	e := effort{deciding: budget, walks: min(max(1024/workloads, 4), 64)}
-	if budget == 0 {
-		e.deciding = max(decidingStates/workloads, fewestStates)
-	}
-	e.describing = min(describingStates/workloads, 4*quickStates, e.deciding)
-	return e
-}
-
-func (e effort) sharedBy(acts int) effort {
-	return effort{max(e.deciding/acts, min(e.deciding, quickStates)), e.describing / min(acts, 4), max(e.walks/acts, 4)}
-}
-
 // decide gives the verdict on an act.
 func (j *judge) decide(a act, e effort) Result {
 	s := j.subject
@@ -51,10 +17,11 @@ func (j *judge) decide(a act, e effort) Result {
 		return j.describe(a, e)
 	}
 	t := trial{judge: j, act: a, stuck: j.provesHang(s, a)}
-	if !j.isSampled() && !t.stuck || j.canDescribe(e) {
+	t.lacksOnlyRoom = !t.stuck && prover{world: j.world, ignoresCrowd: true}.provesCompletion(s, a)
+	if !j.isSampled() && (!t.stuck || j.canDescribe(e)) {
 		t.searchExactly(min(quickStates, e.deciding))
 	}
-	if !t.exhaustive && !t.stuck && t.searchFilters(e.deciding/4) {
+	if !t.exhaustive && !t.stuck && !t.lacksOnlyRoom && t.searchFilters(e.deciding/4) {
 		return j.describe(a, e)
 	}
 	if !t.exhaustive {
@@ -75,6 +42,9 @@ type trial struct {
 	exhaustive, stuck bool
 	// blurred is true if other workloads' pods were allowed for but not followed.
 	blurred bool
+	// lacksOnlyRoom is true if the act completes unless other workloads take its room.
+	// Then nothing can be learnt without following all of those.
+	lacksOnlyRoom bool
 }
 
 func (t *trial) isDecided() bool { return t.exhaustive || t.hang != nil && (t.stuck || t.completes) }
@@ -93,38 +63,11 @@ func (a *arena) evidenceOn(s *subject, q inquiry) (e evidence, exhaustive bool) 
 	return found.evidence[a.memberFor(s).index], found.exhaustive
 }
 
-// cast returns the workloads that have to be followed with the subject. If those are
-// more than limit it returns as many as can be, and says that they are not all.
-func (j *judge) cast(o scheduler.Outage, by ties, limit int) (members []*subject, all bool) {
-	members, ok := j.gather(j.subject, o, by, limit)
-	if !ok {
-		return []*subject{j.subject}, false
-	}
-	if !j.isContested(members, o) {
-		return members, true
-	}
-	if everyone, ok := j.gather(j.subject, o, linksAndRoom, limit); ok && by != hardLinks {
-		return everyone, true
-	}
-	return members, false
-}
-
-// isContested reports whether other workloads could take room that members need, or
-// tip the scores so that a replacement always returns to the drained node.
-func (j *judge) isContested(members []*subject, o scheduler.Outage) bool {
-	var groups []scheduler.Group
-	for _, s := range members {
-		groups = append(groups, s.group(s.current[0], s.most+s.pace.surge))
-		if s.updated != nil && s.pace.surge > 0 && s.Kind == workload.DaemonSet {
-			groups = append(groups, s.group(s.updated[0], 1))
-		}
-	}
-	crowd := j.crowdAround(members, o)
-	return j.subject.mayReturn(o) && !crowd.IsEmpty() || j.model.Contests(crowd, groups)
-}
-
 func (t *trial) searchExactly(states int) {
 	members, all := t.cast(t.act.outage, allLinks, maxSearched)
+	if !all && (t.lacksOnlyRoom || t.isSampled()) {
+		return
+	}
 	in := t.arenaFor(t.arenas, members, t.act.outage, false)
 	t.exhaustive = t.ask(in, inquiry{act: t.act, states: states}) && all
 	t.blurred = !in.scope.Crowd.IsEmpty()
@@ -169,16 +112,21 @@ func (t *trial) walk(walks int) {
 			return
 		}
 	}
-	members, _ := t.cast(o, allLinks, maxWalked)
-	pods := 0
+	work := walkedWork
+	if t.model.Pressure(t.subject.current[0], t.crowdAround([]*subject{t.subject}, o), o) > highPressure {
+		work = walkedWorkUnderPressure
+	}
+	nodes := max(t.model.Nodes(), 1)
+	members, all := t.cast(o, allLinks, min(maxWalked, work/nodes))
+	pods := 1
 	for _, s := range members {
 		pods += s.most
 	}
-	walks = min(walks, maxWalkedWork/(1+pods*t.model.Nodes()))
-	if walks == 0 {
-		members, walks = []*subject{t.subject}, 1
+	if affordable := work / (pods * nodes); affordable > 0 && (all || !t.lacksOnlyRoom) {
+		t.ask(t.arenaFor(t.arenas, members, o, false), inquiry{act: t.act, walks: min(walks, affordable)})
+	} else if !t.lacksOnlyRoom {
+		t.ask(t.arenaFor(t.arenas, []*subject{t.subject}, o, false), inquiry{act: t.act, walks: 1})
 	}
-	t.ask(t.arenaFor(t.arenas, members, o, false), inquiry{act: t.act, walks: walks})
 }
 
 func (t *trial) result(e effort) Result {
@@ -200,8 +148,8 @@ func (t *trial) result(e effort) Result {
 	case !t.exhaustive:
 		r.Verdict = Unknown
 		r.Reason = fmt.Sprintf("the search spent its budget of %s", english.Count(e.deciding, "state"))
-		if t.isContested([]*subject{t.subject}, t.act.outage) {
-			r.Reason = "other workloads could take the room it needs, and " + r.Reason
+		if t.lacksOnlyRoom {
+			r.Reason = "other workloads could take the room it needs, in more orders than the search can follow"
 		}
 		if t.completes {
 			r.Reason += "; every order that was tried completes"

@@ -11,7 +11,7 @@ import (
 
 // A judge gives the results of one workload.
 type judge struct {
-	*world
+	prover
 	subject *subject
 	// arenas holds those in which the workload is alone.
 	arenas map[arenaKey]*arena
@@ -20,7 +20,7 @@ type judge struct {
 }
 
 func newJudge(w *world, s *subject) *judge {
-	return &judge{world: w, subject: s, arenas: map[arenaKey]*arena{}}
+	return &judge{prover: prover{world: w}, subject: s, arenas: map[arenaKey]*arena{}}
 }
 
 func (j *judge) outcome() Outcome {
@@ -153,17 +153,30 @@ func (j *judge) nodesToDrain() []int {
 		slices.Sort(nodes)
 		return slices.Compact(nodes)
 	}
-	members, ok := j.gather(s, anyNode, allLinks, maxSearched)
-	if !ok {
-		members = []*subject{s}
+	if j.crowds.anyRunning && !j.isSampled() {
+		// Nodes that look alike may still send off different pods.
+		for node := range j.model.Nodes() {
+			if s.current[0].Wants(node) {
+				nodes = append(nodes, node)
+			}
+		}
+		return nodes
 	}
-	a := j.arenaFor(j.arenas, members, anyNode, j.isSampled())
-	for _, class := range a.view.Classes {
-		if class.Headroom == 0 && s.current[0].Wants(class.Nodes[0]) {
-			nodes = append(nodes, class.Nodes[0])
+	view := j.viewOfTargets()
+	for _, class := range view.Classes {
+		node := class.Nodes[0]
+		if zone := j.model.ZoneOf(node); class.Headroom == 0 && s.current[0].Wants(node) && view.Twins(zone)[0] == zone {
+			nodes = append(nodes, node)
 		}
 	}
+	slices.Sort(nodes)
 	return nodes
+}
+
+// viewOfTargets returns a view that tells which nodes and zones are alike to a fresh workload.
+func (j *judge) viewOfTargets() *scheduler.View {
+	members, _ := j.cast(anyNode, allLinks, maxSearched)
+	return j.arenaFor(j.arenas, members, anyNode, j.isSampled()).view
 }
 
 func (j *judge) zoneLoss() Result {
@@ -171,8 +184,11 @@ func (j *judge) zoneLoss() Result {
 		return j.worstOf([]scheduler.Outage{j.target})
 	}
 	var outages []scheduler.Outage
+	skipsTwins := j.subject.isFresh() && !j.crowds.anyRunning && j.canDescribe(j.effort)
 	for zone := range j.model.Zones() {
-		outages = append(outages, scheduler.Outage{Condition: scheduler.Unreachable, Target: zone})
+		if !skipsTwins || j.viewOfTargets().Twins(zone)[0] == zone {
+			outages = append(outages, scheduler.Outage{Condition: scheduler.Unreachable, Target: zone})
+		}
 	}
 	return j.worstOf(outages)
 }

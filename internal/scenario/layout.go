@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/kubestow/kubestow/internal/scheduler"
@@ -11,14 +10,6 @@ import (
 // what each controller does next follows from it. Its cells are in order, and no two
 // could be merged.
 type layout = []scheduler.Cell
-
-func appendKey(key []byte, l layout) []byte {
-	for _, cell := range l {
-		key = binary.AppendUvarint(key, uint64(cell.Class)<<2|uint64(cell.Condition))
-		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(cell.Load.ID)), uint64(cell.Nodes))
-	}
-	return key
-}
 
 // A draft is a layout that is being changed.
 type draft struct {

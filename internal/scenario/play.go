@@ -1,8 +1,6 @@
 package scenario
 
 import (
-	"slices"
-
 	"github.com/kubestow/kubestow/internal/scheduler"
 	"github.com/kubestow/kubestow/internal/workload"
 )
@@ -163,9 +161,12 @@ func (p *play) appendPlacements(moves []move, l layout, wants []want) []move {
 
 // appendGrowth adds a node from each group in which a new one would let the pod in.
 func (p *play) appendGrowth(moves []move, l layout, slot int32) []move {
-	for class := len(p.view.Classes) - 1; class >= 0 && p.view.Classes[class].Headroom > 0; class-- {
-		added := scheduler.Cell{Class: int32(class), Load: p.view.Empty(), Nodes: 1}
+	for class := range p.view.Classes {
 		headroom := p.view.Classes[class].Headroom
+		if headroom == 0 {
+			continue
+		}
+		added := scheduler.Cell{Class: int32(class), Load: p.view.Empty(), Nodes: 1}
 		for _, cell := range l {
 			if cell.Class == added.Class {
 				headroom -= int(cell.Nodes)
@@ -247,53 +248,4 @@ func (p *play) after(l layout, mv move) layout {
 	p.draft.reset(l)
 	p.apply(&p.draft, mv)
 	return p.draft.settle()
-}
-
-// An opening is a way in which an act can begin.
-type opening struct {
-	// before is where the previous act ended.
-	before layout
-	// drained is the cell of before that has the node which is cordoned.
-	drained scheduler.Cell
-}
-
-// openings returns the ways in which the act can begin from a layout. They differ in
-// what the drained node holds, since a layout does not say which node of a class that is.
-func (p *play) openings(before layout) []opening {
-	if p.outage.Condition != scheduler.Cordoned {
-		return []opening{{before: before}}
-	}
-	var all []opening
-	for _, cell := range before {
-		if cell.Class == p.view.ClassOf(p.outage.Target) {
-			all = append(all, opening{before, cell})
-		}
-	}
-	return all
-}
-
-// open brings on the act's outage in d, which holds o.before.
-func (p *play) open(d *draft, o opening) {
-	switch p.outage.Condition {
-	case scheduler.Cordoned:
-		d.cells[d.single(d.find(o.drained))].Condition = scheduler.Cordoned
-	case scheduler.Unreachable:
-		for i, cell := range d.cells {
-			if !p.model.Hits(p.outage, p.nodeOf(cell)) {
-				continue
-			}
-			d.cells[i].Condition = scheduler.Unreachable
-			for _, e := range cell.Load.Entries {
-				for n := int32(0); e.IsPod() && n < e.Count; n++ {
-					d.change(i, e.Slot, e.Status, absent, Gone)
-				}
-			}
-		}
-	}
-}
-
-func (p *play) opened(o opening) layout {
-	p.draft.reset(o.before)
-	p.open(&p.draft, o)
-	return slices.Clone(p.draft.settle())
 }

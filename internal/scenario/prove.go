@@ -7,9 +7,16 @@ import (
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
+// A prover reaches verdicts by counting.
+type prover struct {
+	*world
+	// ignoresCrowd supposes that no unlinked workload takes any room.
+	ignoresCrowd bool
+}
+
 // provesCompletion reports whether counting shows that an act completes for s in every
 // order. It does if no pod of s can be Pending for good, and evictions can go on.
-func (w *world) provesCompletion(s *subject, a act) bool {
+func (w prover) provesCompletion(s *subject, a act) bool {
 	if !w.alwaysPlaced(s, a, nil) {
 		return false
 	}
@@ -25,7 +32,7 @@ func (w *world) provesCompletion(s *subject, a act) bool {
 
 // alwaysPlaced reports whether every pod that s creates in an act finds a node. asking
 // holds the workloads whose own answer waits for this one.
-func (w *world) alwaysPlaced(s *subject, a act, asking []*subject) bool {
+func (w prover) alwaysPlaced(s *subject, a act, asking []*subject) bool {
 	outage := a.outage.Condition != scheduler.Healthy
 	switch {
 	case a.focus != s && !w.isUnsettled(s, a.outage), outage && !s.moves():
@@ -73,9 +80,14 @@ func (s *subject) podsMadeIn(a act) []*scheduler.Pod {
 
 // question describes the layouts in which a pod of s could be Pending for good: all that
 // could be bound is bound, and all that could be deleted has gone.
-func (w *world) question(s *subject, a act) *scheduler.Question {
+func (w prover) question(s *subject, a act) *scheduler.Question {
 	n, updates := s.sizeIn(a), a.updates && a.focus == s
-	q := &scheduler.Question{Pod: s.current[0], FamilySize: max(0, n-1), Outage: a.outage, Crowd: w.crowdAround([]*subject{s}, a.outage)}
+	q := &scheduler.Question{Pod: s.current[0], FamilySize: max(0, n-1), Outage: a.outage}
+	if w.ignoresCrowd {
+		q.Crowd = w.model.NewCrowd()
+	} else {
+		q.Crowd = w.crowdAround([]*subject{s}, a.outage)
+	}
 	old := q.FamilySize
 	if updates {
 		q.Pod = s.updated[0]
@@ -114,7 +126,7 @@ func (s *subject) runningKinds() []*scheduler.Pod {
 	return kinds
 }
 
-func (w *world) daemonsAlwaysPlaced(s *subject, a act, q *scheduler.Question) bool {
+func (w prover) daemonsAlwaysPlaced(s *subject, a act, q *scheduler.Question) bool {
 	running := make(map[int]*scheduler.Pod, len(s.residents))
 	for _, r := range s.residents {
 		running[r.Node] = r.Pod
@@ -129,7 +141,7 @@ func (w *world) daemonsAlwaysPlaced(s *subject, a act, q *scheduler.Question) bo
 }
 
 // provesHang reports whether counting shows that an act hangs for s in every order.
-func (w *world) provesHang(s *subject, a act) bool {
+func (w prover) provesHang(s *subject, a act) bool {
 	// A rollout that may stop old pods first can use the room of those, and a drain may
 	// find its node empty.
 	if !s.isFresh() || s.Kind == workload.DaemonSet || s.sizeIn(a) == 0 ||

@@ -7,8 +7,9 @@ import (
 )
 
 // A graph holds the layouts that an act can reach, in the order in which a breadth-first
-// search meets them.
+// search meets them. Of layouts that mirror each other it keeps the first.
 type graph struct {
+	view    *scheduler.View
 	states  []state
 	numbers map[string]int32
 	// edges lists the successors of each state in turn.
@@ -37,7 +38,7 @@ const maxSearched = 64
 func (p *play) search(s *survey, openings []opening, budget int) {
 	// A layout of many cells costs as much as several states.
 	budget /= 1 + len(p.view.Classes)/16
-	g := &graph{numbers: map[string]int32{}, openings: openings}
+	g := &graph{view: p.view, numbers: map[string]int32{}, openings: openings}
 	for i, o := range openings {
 		g.add(p.opened(o), ^int32(i), move{})
 	}
@@ -72,7 +73,7 @@ func (p *play) search(s *survey, openings []opening, budget int) {
 }
 
 func (g *graph) add(l layout, parent int32, mv move) int32 {
-	g.key = appendKey(g.key[:0], l)
+	g.key = g.view.AppendKey(g.key[:0], l)
 	number, known := g.numbers[string(g.key)]
 	if known {
 		return number

@@ -80,12 +80,12 @@ func compareWithPlainSearch(w *world, s *subject, a act, seen map[string]int) (p
 		}
 	}
 	seen[string(want)]++
-	if w.provesCompletion(s, a) || a.outage.Condition == scheduler.Cordoned && w.provesCompletion(s, act{outage: anyNode}) {
+	if j.provesCompletion(s, a) || a.outage.Condition == scheduler.Cordoned && j.provesCompletion(s, act{outage: anyNode}) {
 		if seen["proved to complete"]++; want != Completes {
 			return fmt.Sprint("counting proves that it completes, but it is ", want)
 		}
 	}
-	if w.provesHang(s, a) {
+	if j.provesHang(s, a) {
 		if seen["proved to hang"]++; want != Stuck {
 			return fmt.Sprint("counting proves that it hangs, but it is ", want)
 		}

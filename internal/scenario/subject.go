@@ -32,6 +32,8 @@ type subject struct {
 	// residents are its pods in the cluster. One that has none is fresh: scenarios
 	// start by creating it.
 	residents []scheduler.Resident
+	// competes is true if other workloads have to reckon with it.
+	competes bool
 
 	replicas int
 	// fewest and most are its autoscaler's bounds, or else both replicas.

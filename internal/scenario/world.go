@@ -50,6 +50,7 @@ func newWorld(ctx context.Context, c *cluster.Cluster, workloads []*workload.Wor
 	w.addSubjects(workloads)
 	for _, s := range w.subjects {
 		if w.byRef[s.ref] == s {
+			s.competes = !s.finishes()
 			for _, p := range s.kindsOfPod() {
 				w.index.Add(p)
 			}
@@ -65,7 +66,7 @@ func newWorld(ctx context.Context, c *cluster.Cluster, workloads []*workload.Wor
 	}
 	w.addBudgets()
 	w.addCrowds()
-	w.effort = effortFor(opts.Budget, len(w.reported))
+	w.effort = effortFor(opts.Budget, len(w.reported), c.Source == cluster.Assumed)
 	return w, nil
 }
 

@@ -167,6 +167,7 @@ func (v *View) classify() {
 	classes := map[string]int32{}
 	v.classOf = make([]int32, len(m.nodes))
 	var key []byte
+	var roles []string
 	for i := range m.nodes {
 		class := Class{Start: v.empty, allocatable: m.nodes[i].allocatable, used: &m.nodes[i].used}
 		key = key[:0]
@@ -181,21 +182,28 @@ func (v *View) classify() {
 			}
 			tallies = n.tallies
 		}
+		key = binary.AppendVarint(key, int64(m.ZoneOf(i)))
 		if m.isStandIn(i) {
 			class.Headroom = m.nodes[i].copies
-			key = binary.AppendUvarint(key, uint64(i))
+			key = binary.AppendUvarint(key, uint64(i+1))
 		}
-		key = binary.AppendUvarint(append(key, 0), uint64(class.Start.ID))
+		key = append(key, 0)
+		role := len(key)
+		key = binary.AppendUvarint(key, uint64(class.Start.ID))
 		key = append(v.appendRoom(f.appendTo(key, i), f, i, &class), tallies...)
 		number, known := classes[string(key)]
 		if !known {
 			number = int32(len(v.Classes))
 			classes[string(key)] = number
 			v.Classes = append(v.Classes, class)
+			if len(roles) < maxMirrored {
+				roles = append(roles, string(key[role:]))
+			}
 		}
 		v.classOf[i] = number
 		v.Classes[number].Nodes = append(v.Classes[number].Nodes, i)
 	}
+	v.findTwins(roles)
 }
 
 func (f *features) appendTo(key []byte, node int) []byte {
@@ -205,7 +213,8 @@ func (f *features) appendTo(key []byte, node int) []byte {
 	for _, numbers := range f.numbers {
 		key = binary.AppendVarint(key, int64(numbers[node]))
 	}
-	for _, t := range f.topologies {
+	// The first topology is the zones, which classify spells out.
+	for _, t := range f.topologies[1:] {
 		key = binary.AppendVarint(key, int64(t.domain[node]))
 	}
 	return key

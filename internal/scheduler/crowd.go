@@ -136,6 +136,30 @@ func (m *Model) Gather(crowd *Crowd, c *Census, pods []*Pod, except []Group) {
 	}
 }
 
+// Meets reports whether some node is open to both pods.
+func (p *Pod) Meets(other *Pod) bool { return p.reach.open.overlaps(other.reach.open) }
+
+// ReachesLike reports whether both pods have the same node rules and tolerations.
+func (p *Pod) ReachesLike(other *Pod) bool { return p.reach == other.reach }
+
+// Pressure returns the largest share that the crowd wants of what is free on p's nodes.
+func (m *Model) Pressure(p *Pod, crowd *Crowd, o Outage) (pressure float64) {
+	free := make(amounts, len(m.resources))
+	for i := range m.Nodes() {
+		if p.Wants(i) && !m.Hits(o, i) {
+			for r, amount := range m.nodes[i].allocatable {
+				free[r] += amount - m.nodes[i].used.requested[r]
+			}
+		}
+	}
+	for r, amount := range crowd.total.requested {
+		if p.usage.requested[r] > 0 {
+			pressure = max(pressure, float64(amount)/float64(max(free[r], 1)))
+		}
+	}
+	return pressure
+}
+
 // Contests reports whether the crowd could leave too little room on a node for the
 // groups, which would otherwise have had it.
 func (m *Model) Contests(crowd *Crowd, groups []Group) bool {

@@ -44,6 +44,7 @@ type cycle struct {
 type scratch struct {
 	cycle          cycle
 	key            []byte
+	parts          [][]byte
 	counts, totals []int32
 	seen           []bool
 	raw            []int64

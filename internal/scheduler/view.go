@@ -35,6 +35,9 @@ type View struct {
 	plans         []*plan
 	distinctPlans []*plan
 	classOf       []int32
+	// zones starts with the nodes that have none.
+	zones    []zoneClasses
+	hasTwins bool
 
 	claims     []*claim
 	claimSlots map[string]int32
