@@ -68,7 +68,7 @@ func (v surveyor) survey(ref workload.Ref) (s survey) {
 		byShape[pod.Shape] = append(byShape[pod.Shape], pod)
 	}
 	for shape, pods := range byShape {
-		if pod := shape.Pod(); !untouchable(pod) {
+		if pod := shape.Pod(); !untouchable(pod) && !owner.Orphans(pod) {
 			s.addPods(placer, owner, newStoredPod(pod), pods)
 		}
 	}

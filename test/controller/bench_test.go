@@ -9,14 +9,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admission/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,7 +23,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubestow/kubestow/api/v1alpha1"
 	"github.com/kubestow/kubestow/internal/controller"
 	"github.com/kubestow/kubestow/test/controlplane"
 )
@@ -248,79 +245,4 @@ func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
 	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// BenchmarkMemory reports the leader's peak resident memory, on Linux. There is a node
-// for every 20 pods. Half the pods are replicas, 20 to a Deployment; the others each
-// have labels of their own, so that they share nothing.
-func BenchmarkMemory(b *testing.B) {
-	f := installed(b, controlplane.Start(b))
-	f.AddNamespace(b, "shop")
-	r := f.start(f.address)
-	f.awaitWebhook(r)
-	const perGroup = 40
-	groups := 0
-	for _, pods := range []int{10_000, 100_000} {
-		f.setPolicy("", "typical", typicalPolicy)
-		var g errgroup.Group
-		g.SetLimit(8)
-		for ; groups < pods/perGroup; groups++ {
-			name := fmt.Sprint("web-", groups)
-			g.Go(func() error { return f.addGroup(name, perGroup/2) })
-		}
-		check(b, g.Wait())
-		report := func(when string) {
-			f.awaitStatus("", "typical", func(s v1alpha1.PolicyStatus) error {
-				if int(s.Pods) != pods || strings.Contains(toJSON(s.Conditions), "Checking") {
-					return fmt.Errorf("want %d pods, and the check done", pods)
-				}
-				return nil
-			})
-			peak := peakMiB(b, r)
-			b.Logf("%d pods, %s: %.0f MiB", pods, when, peak)
-			b.ReportMetric(peak, fmt.Sprintf("MiB-%dk-%s", pods/1000, when))
-		}
-		report("grown")
-
-		// A cold start, and then a change that makes every pod stale.
-		for _, streamed := range []string{"false", "true"} {
-			check(b, r.Stop(syscall.SIGTERM))
-			b.Setenv("KUBE_FEATURE_WatchListClient", streamed)
-			r = f.start(f.address)
-			f.setPolicy("", "typical", strings.Replace(typicalPolicy, "pool: infra", "pool: infra, streamed: '"+streamed+"'", 1))
-			report(map[string]string{"false": "listed", "true": "streamed"}[streamed])
-		}
-	}
-	b.ReportMetric(0, "ns/op")
-}
-
-// addGroup adds two nodes, a Deployment of n pods, and n pods that stand alone.
-func (f *fixture) addGroup(name string, n int) error {
-	ctx := f.t.Context()
-	replica, err := f.replicaOfNew("shop", name)
-	for _, node := range controlplane.Nodes(2, name) {
-		node.Labels[corev1.LabelTopologyZone] = "a"
-		for i := range 15 {
-			node.Labels[fmt.Sprint("cloud.example.com/property-", i)] = "some-value"
-		}
-		_, nodeErr := f.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
-		err = errors.Join(err, nodeErr)
-	}
-	for i := 0; i < n && err == nil; i++ {
-		for _, p := range []*corev1.Pod{replica, typicalPod("shop", fmt.Sprint(name, "-", i))} {
-			_, podErr := f.Client.CoreV1().Pods("shop").Create(ctx, p.DeepCopy(), metav1.CreateOptions{})
-			err = errors.Join(err, podErr)
-		}
-	}
-	return err
-}
-
-func peakMiB(b *testing.B, r *replica) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.PID()))
-	check(b, err)
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes float64
-	_, err = fmt.Sscan(rest, &kibibytes)
-	check(b, err)
-	return kibibytes / 1024
 }

@@ -127,6 +127,22 @@ func TestAuditModeReportsAndChangesNothing(t *testing.T) {
 	f.awaitMetric(f.first, "kubestow_stale_pods", 0)
 }
 
+func TestThePodsOfADeletedWorkloadRaiseNoAlarm(t *testing.T) {
+	f := running(t)
+	f.setPolicy("", "p", "{merge: {spread: [{over: zone}]}}")
+	f.Apply(t, workload("Deployment", "web", 2, ""))
+	f.awaitStatus("", "p", counts(1, 2, 0))
+
+	// The finalizer draws out the moment before the garbage collector gets to the pods.
+	replicaSet := f.Pods(t, "shop", "")[0].OwnerReferences[0].Name
+	_, err := f.Client.AppsV1().ReplicaSets("shop").Patch(t.Context(), replicaSet, types.MergePatchType, []byte(`{"metadata": {"finalizers": ["example.com/hold"]}}`), metav1.PatchOptions{})
+	check(t, err)
+	check(t, f.Client.AppsV1().Deployments("shop").Delete(t.Context(), "web", metav1.DeleteOptions{}))
+
+	f.awaitStatus("", "p", counts(0, 0, 0))
+	f.WaitForReady(t, "shop", "", 2)
+}
+
 func TestStatusFollowsNamespaceLabels(t *testing.T) {
 	f := running(t)
 	f.Apply(t, workload("Deployment", "web", 2, ""))

@@ -41,6 +41,8 @@ type Cluster struct {
 	Dynamic dynamic.Interface
 	// Scheduler is kube-scheduler.
 	Scheduler *Process
+	// EtcdURL is for benchmarks that load more objects than the API server can take in time.
+	EtcdURL string
 
 	group    *group
 	mapper   *restmapper.DeferredDiscoveryRESTMapper
@@ -79,15 +81,15 @@ func Start(t testing.TB) *Cluster {
 var controllers = []string{
 	"clusterrole-aggregation", "cronjob", "daemonset", "deployment", "disruption", "ephemeral-volume",
 	"garbagecollector", "job", "namespace", "persistentvolume-binder", "replicaset", "replicationcontroller",
-	"statefulset",
+	"resourcequota", "statefulset",
 }
 
 func start(ctx context.Context, t testing.TB) *Cluster {
 	t.Helper()
 	bin := assets(t)
 	c := &Cluster{group: newGroup(t)}
-	etcd := c.startEtcd(t, bin)
-	c.startAPIServer(t, bin, etcd)
+	c.EtcdURL = c.startEtcd(t, bin)
+	c.startAPIServer(t, bin)
 
 	kubeconfig := c.group.write(t, "kubeconfig", kubeconfigFor(t, c.Config))
 	c.group.run(t, filepath.Join(bin, "kube-controller-manager"),
@@ -118,7 +120,7 @@ func (c *Cluster) startEtcd(t testing.TB, bin string) (url string) {
 	return url
 }
 
-func (c *Cluster) startAPIServer(t testing.TB, bin, etcd string) {
+func (c *Cluster) startAPIServer(t testing.TB, bin string) {
 	t.Helper()
 	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	must(t, err)
@@ -129,7 +131,7 @@ func (c *Cluster) startAPIServer(t testing.TB, bin, etcd string) {
 	_, port, _ := strings.Cut(address, ":")
 
 	server := c.group.run(t, filepath.Join(bin, "kube-apiserver"),
-		"--etcd-servers="+etcd,
+		"--etcd-servers="+c.EtcdURL,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port,
 		"--tls-cert-file="+c.group.write(t, "tls.crt", servingCert),
 		"--tls-private-key-file="+c.group.write(t, "tls.key", servingKey),

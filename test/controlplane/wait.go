@@ -12,14 +12,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// patience is long because only a failing test uses it up, and machines get busy.
-const patience = 2 * time.Minute
-
 // Eventually calls check until it returns nil, and fails t with its last error if
 // that takes minutes. To show that something hangs, wait for the sign of it, such
 // as Unschedulable: a quiet spell proves nothing on a busy machine.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
+	// Only a failing test uses this up, and machines get busy.
+	patience := 2 * time.Minute
+	if _, benchmark := t.(*testing.B); benchmark {
+		patience *= 5
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience) // usable in a Cleanup
 	defer cancel()
 	if err := retry(ctx, check); err != nil {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unique"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -68,6 +70,15 @@ type Workload struct {
 	// HasTemplate is false for a bare pod, a custom resource, and an object that is
 	// missing or will make no more pods. Little more than the Ref is then known.
 	HasTemplate bool
+	// present says that the object is cached and not being deleted.
+	present bool
+}
+
+// Orphans reports whether pod has outlived w, and so is about to be collected.
+func (w Workload) Orphans(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return !w.present && owner != nil &&
+		(owner.APIVersion == appsv1.SchemeGroupVersion.String() || owner.APIVersion == batchv1.SchemeGroupVersion.String())
 }
 
 // Workload returns the workload that ref names.
@@ -82,9 +93,9 @@ func (inv *Inventory) workload(ref workload.Ref, r *record) Workload {
 	}
 	object := r.unpack(inv.ownerShelf(ref.Kind).kind)
 	if w := cluster.WorkloadOf(object); w != nil {
-		return Workload{w, true}
+		return Workload{Workload: w, HasTemplate: true, present: true}
 	}
-	opaque.Labels = object.GetLabels()
+	opaque.Labels, opaque.present = object.GetLabels(), object.GetDeletionTimestamp() == nil
 	if rollout, ok := object.(*workload.ArgoRollout); ok {
 		opaque.Selector = rollout.Spec.Selector // its template is a Deployment's
 	}
