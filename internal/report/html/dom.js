@@ -43,12 +43,12 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
-// paged draws items into list a page at a time, with a button in footer for the next.
+// paged draws items into list a page at a time, with a button in footer that doubles it.
 function paged(list, footer, items, size, draw) {
   let shown = 0;
   const more = el("button.more", { type: "button", click: () => showPage().querySelector("button, summary")?.focus() });
   function showPage() {
-    const page = items.slice(shown, shown += size).map(draw);
+    const page = items.slice(shown, shown += Math.max(size, shown)).map(draw);
     list.append(...page);
     more.textContent = `Show more (${number(items.length - shown)} left)`;
     more.hidden = shown >= items.length;

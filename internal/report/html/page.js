@@ -20,7 +20,11 @@ function concern(w, scenario) {
   return 4 * Math.max(0, ...findingsIn(w, scenario).map((f) => severityRank[f.severity])) + verdictRank[w.results[scenario].verdict];
 }
 const worstScenario = (w) => report.scenarios.filter((s) => w.results[s]).sort((a, b) => concern(w, b) - concern(w, a))[0];
-for (const w of report.workloads) w.concern = worstScenario(w) ? concern(w, worstScenario(w)) : -1;
+for (const w of report.workloads) {
+  // Findings of static rules have no cell, and show beside the workload's name.
+  w.outside = w.findings.filter((f) => !f.scenarios).map((f) => f.severity).sort((a, b) => severityRank[b] - severityRank[a])[0];
+  w.concern = Math.max(4 * (severityRank[w.outside] ?? 0), ...Object.keys(w.results).map((s) => concern(w, s)));
+}
 
 const workloads = report.workloads.toSorted((a, b) => b.concern - a.concern);
 const findings = report.findings.toSorted((a, b) => severityRank[b.severity] - severityRank[a.severity]);
@@ -81,7 +85,7 @@ function drawLists() {
   fill(byId("matrix"),
     el("thead", el("tr", ["workload", ...report.scenarios].map((name) => el("th", { scope: "col" }, name)))), body);
   paged(body, byId("matrix-more"), rows, rowsPerPage, (w) =>
-    el("tr", el("th", { scope: "row" }, w.title, el("span.quiet", w.namespace)), report.scenarios.map((s) => cell(w, s))));
+    el("tr", el("th", { scope: "row" }, w.title, el("span.quiet", w.namespace), w.outside && badge(w.outside)), report.scenarios.map((s) => cell(w, s))));
   if (rows.length === 0) fill(byId("matrix-more"), el("p.empty", "No workload matches."));
 
   const listed = findings.filter((f) => has(`${f.namespace}/${f.headline}`) || has(f.rule));
@@ -171,7 +175,7 @@ function choose(w, scenario) {
   markChosen();
   const result = w.results[scenario];
   const fact = (name, value) => value && el("div", el("dt", name), el("dd", value));
-  const worst = (n) => n && `${result.exact ? "" : "at most "}${number(n)}`;
+  const worst = (n) => n && (result.exact ? number(n) : n < w.replicas && `no more than ${number(n)}`);
   const own = findingsIn(w, scenario);
   fill(byId("detail"),
     el("div.toolbar", el("h2", w.title, el("span.quiet", ` · ${scenario}`)), badge(result.verdict)),
