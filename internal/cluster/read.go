@@ -42,7 +42,9 @@ func ReadInput(o *manifest.Object, namespace string) (Entry, error) {
 // given one.
 func Read(files []*manifest.File, namespace string) (*Builder, error) {
 	b := &Builder{}
-	wanted := func(t manifest.Type) bool { return kindOf(t) != nil || misspelt(t) != nil || t.Group() == v1alpha1.GroupVersion.Group }
+	wanted := func(t manifest.Type) bool {
+		return kindOf(t) != nil || misspelt(t) != nil || t.Group() == v1alpha1.GroupVersion.Group
+	}
 	entries, err := manifest.Visit(files, wanted, func(o *manifest.Object) (Entry, error) { return b.read(o, namespace) })
 	if err != nil {
 		return nil, err

@@ -52,7 +52,9 @@ func (u user) checkBothWays(namespace string, args ...string) result {
 	live := u.check(append(args, "--live")...)
 	for _, format := range []string{"yaml", "json"} {
 		snapshot, _ := u.run("snapshot", "-n", namespace, "-o", format)
-		inOrder := cmpopts.SortSlices(func(a, b struct{ Rule, Severity, Workload, Message string }) bool { return fmt.Sprint(a) < fmt.Sprint(b) })
+		inOrder := cmpopts.SortSlices(func(a, b struct{ Rule, Severity, Workload, Message string }) bool {
+			return fmt.Sprint(a) < fmt.Sprint(b)
+		})
 		if diff := cmp.Diff(live, u.check(append(args, "--cluster", save(u.t, snapshot))...), inOrder); diff != "" {
 			u.t.Errorf("check %v differs (-live +%s snapshot):\n%s", args, format, diff)
 		}
