@@ -143,7 +143,7 @@ func TestTheDocumentedCommand(t *testing.T) {
 		t.Fatalf("got %v, want the exit code of findings", err)
 	}
 	p := open(t, html)
-	p.do(chromedp.EmulateViewport(1400, 830))
+	p.do(chromedp.EmulateViewport(1400, 870))
 	p.expect("#detail h2", "Deployment/web · rollout")
 	p.expect(".node summary",
 		"batch-a-1 A taint", "worker-a-1 web (old) B pod anti-affinity", "worker-b-1 web (old) B pod anti-affinity", "worker-c-1 web (old) B pod anti-affinity")
