@@ -219,7 +219,7 @@ func (p *pass) caughtByAccident(t *term, other *podSet) (Severity, bool) {
 	switch {
 	case mutual && !otherRole:
 		return 0, false
-	case other.workload == nil && !otherRole:
+	case (other.workload == nil || other.owner.Kind == workload.Pod) && !otherRole:
 		return 0, false // pods of unknown origin that look like its own, as in a hand-written cluster
 	case mutual && t.Kind == AntiAffinity:
 		return Note, true
@@ -227,12 +227,12 @@ func (p *pass) caughtByAccident(t *term, other *podSet) (Severity, bool) {
 	return Warning, true
 }
 
-// differInRole reports whether a has a label that says what a pod is for, and b
+// differInRole reports whether a has a label that says what a pod is for or whose it is, and b
 // lacks it or has another value.
 func differInRole(a, b map[string]string) bool {
 	for key, value := range a {
 		switch labelName(key) {
-		case "app", "k8s-app", "name", "component", "role", "tier", "service":
+		case "app", "k8s-app", "name", "component", "role", "tier", "service", "instance", "release":
 			if b[key] != value {
 				return true
 			}
