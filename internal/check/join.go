@@ -8,7 +8,6 @@ import (
 	"github.com/kubestow/kubestow/internal/report"
 	"github.com/kubestow/kubestow/internal/scenario"
 	"github.com/kubestow/kubestow/internal/scheduler"
-	"github.com/kubestow/kubestow/internal/source"
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
@@ -18,13 +17,15 @@ type joiner struct {
 	ofWorkload map[*workload.Workload][]int
 	// ofBudget has the budgets that let no pod go, whichever workload it belongs to.
 	ofBudget map[[2]string]int
+	// emptied has the outages that leave no node to use, which every workload suffers alike.
+	emptied map[scenario.Name]int
 }
 
 func budgetKey(b *cluster.Budget) [2]string { return [2]string{b.Namespace, b.Name} }
 
 // join returns the static findings and those of the scenarios, one for each cause.
 func join(static []lint.Finding, outcomes []scenario.Outcome) []report.Finding {
-	j := joiner{ofWorkload: map[*workload.Workload][]int{}, ofBudget: map[[2]string]int{}}
+	j := joiner{ofWorkload: map[*workload.Workload][]int{}, ofBudget: map[[2]string]int{}, emptied: map[scenario.Name]int{}}
 	for _, f := range static {
 		if f.Rule == lint.BudgetBlocksEviction {
 			j.ofBudget[budgetKey(f.Budget)] = len(j.findings)
@@ -67,7 +68,19 @@ func (j *joiner) fold(f report.Finding) {
 		}
 		return
 	}
+	if f.Rule == lint.NoSpareRoom && leavesNoNode(f.Result) {
+		if i, known := j.emptied[f.Result.Scenario]; known {
+			j.findings[i].Help = "no node is left for the other workloads either; add one elsewhere if they must stay up"
+			return
+		}
+		j.emptied[f.Result.Scenario] = len(j.findings)
+	}
 	j.add(f)
+}
+
+// leavesNoNode reports whether no node came as far as to be asked for room.
+func leavesNoNode(r *scenario.Result) bool {
+	return r.Cause.Filter == scheduler.FilterCordon || r.Cause.Filter == scheduler.FilterTaint && r.Scenario == scenario.ZoneLoss
 }
 
 // absorb gives a static finding the evidence of the scenario in which it shows.
@@ -96,7 +109,7 @@ func explains(static *lint.Finding, f *report.Finding) bool {
 		// One spoilt constraint can switch the others off, so any may be to blame.
 		switchesOff := static.Rule == lint.DefaultSpreadLost || static.Rule == lint.TopologyKeyUnknown || static.Rule == lint.TopologyKeyPartial
 		return static.Severity > lint.Note && static.Rule != lint.DuplicateSpreadKey && static.Rule != lint.DeprecatedLabel &&
-			(overlap(static.Scope, f.Field) || switchesOff && !f.Result.Breach.Hard)
+			(static.Concerns(f.Field) || switchesOff && !f.Result.Breach.Hard)
 	}
 	switch static.Rule {
 	case lint.BudgetBlocksEviction, lint.BudgetsOverlap:
@@ -106,10 +119,10 @@ func explains(static *lint.Finding, f *report.Finding) bool {
 	case lint.NodeRuleUnsatisfiable, lint.NoNodeMatches, lint.AffinityContradiction:
 		return static.Severity == lint.Error && f.Rule == lint.InstallStuck
 	case lint.SelectorCatchesOthers:
-		return overlap(static.Scope, f.Field) && (cause.Other != nil || cause.Filter == scheduler.FilterSpread && static.Severity > lint.Note)
+		return static.Concerns(f.Field) && (cause.Other != nil || cause.Filter == scheduler.FilterSpread && static.Severity > lint.Note)
 	case lint.TopologyKeyUnknown, lint.TopologyKeyUniform, lint.TopologyKeyPartial,
 		lint.SelectorMissing, lint.SelectorMatchesNothing, lint.SelectorMissesOwnPods, lint.MisplacedField, lint.MisspeltField:
-		return overlap(static.Scope, f.Field)
+		return static.Concerns(f.Field)
 	}
 	return false
 }
@@ -135,9 +148,4 @@ func repeats(earlier, f *report.Finding) bool {
 		return slices.Equal(earlier.Field, f.Field) || earlier.Rule == f.Rule && f.Severity == lint.Note
 	}
 	return earlier.Rule == f.Rule && (slices.Equal(earlier.Field, f.Field) || f.Severity == lint.Note)
-}
-
-// overlap reports whether one setting is, or is part of, the other.
-func overlap(a, b source.Path) bool {
-	return len(a) > 0 && len(b) > 0 && (a.HasPrefix(b) || b.HasPrefix(a))
 }

@@ -49,14 +49,16 @@ func hang(r *scenario.Result) lint.Finding {
 	}
 	waits := either("is", "can be") + " a replica short while " + away(r)
 	switch cause := r.Cause; {
-	case r.Scenario == scenario.Install || cause.Kind == scenario.NotInstalled:
+	case r.Scenario == scenario.Install || cause.Kind == scenario.NotInstalled || cause.Kind == scenario.Refused:
 		return lint.Finding{Rule: lint.InstallStuck, Title: either("cannot start all its replicas", "may not start all its replicas"), Help: remedy(cause)}
 	case r.Scenario == scenario.Rollout:
-		return lint.Finding{Rule: lint.RolloutStuck, Title: either("cannot roll out", "may hang when it rolls out"), Help: "let an old pod stop first, or " + remedy(cause)}
+		return lint.Finding{Rule: lint.RolloutStuck, Title: either("cannot roll out", "may hang when it rolls out"), Help: remedy(cause)}
 	case r.Scenario == scenario.Scale:
-		return lint.Finding{Rule: lint.ScaleStuck, Title: either("cannot", "may not") + " scale up to its maximum", Help: "lower maxReplicas, or " + remedy(cause)}
+		return lint.Finding{Rule: lint.ScaleStuck, Title: either("cannot", "may not") + " scale up to its maximum", Help: remedy(cause) + "; or lower maxReplicas"}
 	case cause.Kind == scenario.NotReplaced:
 		return lint.Finding{Rule: lint.PodNotReplaced, Title: "is gone for good once " + away(r), Help: "run it from a controller"}
+	case cause.Kind == scenario.PodReturns && r.Scenario == scenario.ZoneLoss:
+		return lint.Finding{Rule: lint.ReplacementWaits, Title: waits, Help: remedy(cause)}
 	case cause.Kind != scenario.NoNodeFits:
 		return lint.Finding{Rule: lint.DrainStuck, Title: either("blocks", "can block") + " the drain of " + cmp.Or(r.Target, "its node"), Help: remedy(cause)}
 	case cause.Filter == scheduler.FilterVolume:
@@ -69,7 +71,7 @@ func hang(r *scenario.Result) lint.Finding {
 
 func away(r *scenario.Result) string {
 	if r.Scenario == scenario.ZoneLoss {
-		return strings.TrimSpace("zone "+r.Target) + " is away"
+		return report.Zone(cmp.Or(r.Target, "its zone")) + " is away"
 	}
 	return cmp.Or(r.Target, "its node") + " is drained"
 }
@@ -92,7 +94,9 @@ func remedy(c *scenario.Cause) string {
 	case scenario.EvictionRefused:
 		return "let the budget allow an eviction, and leave room for the replacement"
 	case scenario.PodReturns:
-		return "do not tolerate the cordon or set nodeName"
+		return "tolerate taints by key only, and leave nodeName unset"
+	case scenario.Refused:
+		return "create what its pods refer to"
 	}
 	switch c.Filter {
 	case scheduler.FilterNodeName, scheduler.FilterNodeAffinity:

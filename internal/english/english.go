@@ -38,3 +38,19 @@ func Sentence(message string) string {
 	}
 	return strings.ToUpper(message[:1]) + strings.TrimSuffix(message[1:], ".") + "."
 }
+
+// Agree puts a number before a phrase that begins with a plural verb: "3 fail the
+// test", but "1 fails the test".
+func Agree(n int, phrase string) string {
+	if verb, rest, _ := strings.Cut(phrase, " "); n == 1 {
+		switch verb {
+		case "are":
+			phrase = "is " + rest
+		case "have":
+			phrase = "has " + rest
+		case "fail", "lack":
+			phrase = verb + "s " + rest
+		}
+	}
+	return fmt.Sprintf("%d %s", n, phrase)
+}

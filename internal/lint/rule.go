@@ -80,3 +80,8 @@ type Finding struct {
 
 // Headline returns the subject's name and the title.
 func (f *Finding) Headline() string { return f.Subject.String() + " " + f.Title }
+
+// Concerns reports whether the finding's Scope is the setting at path, a part of it, or holds it.
+func (f *Finding) Concerns(path source.Path) bool {
+	return len(f.Scope) > 0 && len(path) > 0 && (f.Scope.HasPrefix(path) || path.HasPrefix(f.Scope))
+}

@@ -293,23 +293,29 @@ var MissingClass = &Rule{
 	Summary:  "A PriorityClass or RuntimeClass does not exist",
 	Doc: `The workload is accepted and each of its pods is refused, where only an event
 tells of it. A class that a running pod uses is taken to exist, as is every class
-when no cluster is given.`,
+when no cluster is given. The output of kubectl get is judged only if it lists
+classes of that kind.`,
 	Remedy:  "Create the class or correct the name. If it does exist, add it to the cluster file.",
 	refuses: true,
 	checkWorkload: func(p *pass) {
-		check := func(c class, resource, fieldName string) {
-			if c.name == "" || p.classes[c] || !p.sees(resource, "") {
+		check := func(c class, resource string, listed int, fieldName string) {
+			if c.name == "" || p.classes[c] || !p.sees(resource, "") || listed == 0 && isPartialDump(p.cluster) {
 				return
 			}
 			p.report(p.w.PodSpecPath().Key(fieldName), Finding{
 				Title:  podsRefusedTitle,
 				Detail: fmt.Sprintf("Neither the input nor the cluster has a %s named %s.", c.kind, c.name),
-				Help:   "create the class, or correct the name",
+				Help:   "create the class or correct the name; if it exists, add it to the cluster file",
 			})
 		}
-		check(class{priorityClass, p.spec.PriorityClassName}, "priorityclasses", "priorityClassName")
-		check(class{runtimeClass, valueOr(p.spec.RuntimeClassName, "")}, "runtimeclasses", "runtimeClassName")
+		check(class{priorityClass, p.spec.PriorityClassName}, "priorityclasses", len(p.cluster.PriorityClasses), "priorityClassName")
+		check(class{runtimeClass, valueOr(p.spec.RuntimeClassName, "")}, "runtimeclasses", len(p.cluster.RuntimeClasses), "runtimeClassName")
 	},
+}
+
+// isPartialDump reports whether c is kubectl's output for the kinds that someone chose to ask for.
+func isPartialDump(c *cluster.Cluster) bool {
+	return !c.Complete && len(c.Nodes) > 0 && !c.Nodes[0].CreationTimestamp.IsZero()
 }
 
 type class struct{ kind, name string }

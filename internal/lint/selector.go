@@ -9,10 +9,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/workload"
 )
-
-const rolloutHashKey = "rollouts-pod-template-hash"
 
 // stampedKeys lists the labels that a controller adds to those of the template.
 func stampedKeys(kind workload.Kind) []string {
@@ -20,7 +19,7 @@ func stampedKeys(kind workload.Kind) []string {
 	case workload.Deployment:
 		return []string{appsv1.DefaultDeploymentUniqueLabelKey}
 	case workload.Rollout:
-		return []string{rolloutHashKey}
+		return []string{cluster.RolloutHashLabel}
 	case workload.StatefulSet:
 		return []string{appsv1.ControllerRevisionHashLabelKey, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel}
 	case workload.DaemonSet:

@@ -43,7 +43,7 @@ func stuckRollout(name, file string, trace ...scenario.Step) *Report {
 func TestNarrateCondensesLikeSteps(t *testing.T) {
 	pending := step(scenario.Pending, scenario.New, "")
 	pending.Refusals = []scenario.Refusal{
-		{Filter: scheduler.FilterTaint, Reason: "has a taint", Nodes: []string{"c"}},
+		{Filter: scheduler.FilterTaint, Reason: "have a taint", Nodes: []string{"c"}},
 		{Filter: scheduler.FilterAntiAffinity, Reason: "fail pod anti-affinity", Nodes: []string{"a", "b"}},
 	}
 	got := Narrate([]scenario.Step{

@@ -83,10 +83,18 @@ func tell(run []scenario.Step) string {
 	case scenario.Cordoned:
 		return places(run) + " is cordoned"
 	case scenario.ZoneLost:
-		return "zone " + step.Zone + " is lost"
+		return Zone(step.Zone) + " is lost"
 	default:
 		return step.Note
 	}
+}
+
+// Zone returns "zone a", or just the name where that says as much.
+func Zone(name string) string {
+	if strings.Contains(name, "zone") {
+		return name
+	}
+	return "zone " + name
 }
 
 // places lists the nodes of a run once each, with how many of its pods each has.
@@ -114,7 +122,7 @@ func refusals(step scenario.Step) string {
 	reasons := make([]string, len(step.Refusals))
 	for i, r := range step.Refusals {
 		total += len(r.Nodes)
-		reasons[i] = fmt.Sprintf("%d %s", len(r.Nodes), r.Reason)
+		reasons[i] = english.Agree(len(r.Nodes), r.Reason)
 	}
 	return fmt.Sprintf("0/%d nodes fit, %s", total, strings.Join(reasons, ", "))
 }
