@@ -13,6 +13,7 @@ import (
 	"github.com/kubestow/kubestow/internal/lint"
 	"github.com/kubestow/kubestow/internal/report"
 	"github.com/kubestow/kubestow/internal/scenario"
+	"github.com/kubestow/kubestow/internal/scheduler"
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
@@ -32,7 +33,7 @@ func candidates(c *cluster.Cluster, f *report.Finding, replicas int) []change {
 	}
 	blamed := false
 	for _, t := range lint.Terms(w) {
-		if len(f.Scope) > 0 && (t.Path.HasPrefix(f.Scope) || f.Scope.HasPrefix(t.Path)) {
+		if f.Concerns(t.Path) {
 			blamed = true
 			changes = append(changes, mendTerm(w, t, f, rule)...)
 		}
@@ -43,11 +44,14 @@ func candidates(c *cluster.Cluster, f *report.Finding, replicas int) []change {
 	if f.Result == nil || f.Result.Cause != nil && f.Result.Cause.Kind == scenario.PodReturns {
 		return changes
 	}
-	// Rules get in each other's way, so the one that is blamed need not be the one to change.
+	// Rules get in each other's way, so any may need mending, but only one that is to
+	// blame is weakened.
 	for _, t := range lint.Terms(w) {
 		switch {
 		case f.Result.Verdict.Hangs() && t.Hard:
-			changes = append(changes, loosen(w, t, f)...)
+			changes = append(changes, slices.DeleteFunc(loosen(w, t, f), func(c change) bool {
+				return c.cost >= costLoosen && blamed && !f.Concerns(t.Path)
+			})...)
 		case f.Rule == lint.EndsUneven && t.Separates():
 			changes = append(changes, countPerRevision(w, t)...)
 		}
@@ -61,8 +65,9 @@ func mendTerm(w *workload.Workload, t lint.Term, f *report.Finding, rule *lint.R
 	case lint.TopologyKeyUnknown, lint.TopologyKeyUniform, lint.TopologyKeyPartial, lint.DeprecatedLabel:
 		changes := preferInstead(w, t)
 		if f.Meant != "" {
-			changes = append(changes, termChange(t, costMend, "use topologyKey: "+f.Meant, "",
-				func(_ *workload.Workload, t lint.Term) { *t.Key = f.Meant }))
+			c := termChange(t, costMend, "use topologyKey: "+f.Meant+" in place of "+*t.Key, "", func(_ *workload.Workload, t lint.Term) { *t.Key = f.Meant })
+			c.where = ""
+			changes = append(changes, c)
 		}
 		if rule != lint.DeprecatedLabel && t.Separates() {
 			changes = append(changes, addSpread(w, corev1.LabelHostname)...)
@@ -150,18 +155,18 @@ func loosen(w *workload.Workload, t lint.Term, f *report.Finding) []change {
 		if t.Kind == lint.Affinity {
 			tradeOff = "pods may run in another " + domain + " than those they should join"
 		}
-		return append(changes, termChange(t, costSoften, "make the "+t.String()+" a preference", tradeOff, func(w *workload.Workload, t lint.Term) {
+		return append(changes, termChange(t, costSoften, "change required to preferred", tradeOff, func(w *workload.Workload, t lint.Term) {
 			term := *t.Pod
 			removeTerm(w, t)
 			prefer(w, t.Kind, term)
 		}))
 	}
 	edit := func(cost int, text, tradeOff string, edit func(*corev1.TopologySpreadConstraint)) {
-		changes = append(changes, termChange(t, cost, text+" on the "+t.String(), tradeOff, func(_ *workload.Workload, t lint.Term) { edit(t.Constraint) }))
+		changes = append(changes, termChange(t, cost, text, tradeOff, func(_ *workload.Workload, t lint.Term) { edit(t.Constraint) }))
 	}
 	honor := corev1.NodeInclusionPolicyHonor
-	if c.NodeTaintsPolicy == nil || *c.NodeTaintsPolicy != honor {
-		edit(costMend, "set nodeTaintsPolicy: Honor", "replicas that move while a "+domain+" is away stay where they land",
+	if (c.NodeTaintsPolicy == nil || *c.NodeTaintsPolicy != honor) && taintsMatter(f) {
+		edit(costMend, "set nodeTaintsPolicy: Honor", "tainted, cordoned and lost nodes no longer count, so replicas can be uneven once they return",
 			func(c *corev1.TopologySpreadConstraint) { c.NodeTaintsPolicy = &honor })
 	}
 	if c.NodeAffinityPolicy != nil && *c.NodeAffinityPolicy != honor {
@@ -187,6 +192,15 @@ func loosen(w *workload.Workload, t lint.Term, f *report.Finding) []change {
 	return changes
 }
 
+// taintsMatter reports whether a finding's hang may have to do with tainted or cordoned nodes.
+func taintsMatter(f *report.Finding) bool {
+	return f.Result.Cause.Kind == scenario.EvictionRefused || slices.ContainsFunc(f.Result.Trace, func(s scenario.Step) bool {
+		return slices.ContainsFunc(s.Refusals, func(r scenario.Refusal) bool {
+			return r.Filter == scheduler.FilterCordon || r.Filter == scheduler.FilterTaint
+		})
+	})
+}
+
 func countPerRevision(w *workload.Workload, t lint.Term) []change {
 	key := lint.RevisionKey(w.Kind)
 	// With the key, a term would no longer see the pods of other workloads.
@@ -200,7 +214,7 @@ func countPerRevision(w *workload.Workload, t lint.Term) []change {
 			tradeOff = "new pods need not join the old ones"
 		}
 	}
-	return []change{termChange(t, cost, "add matchLabelKeys: ["+key+"] to the "+t.String(), tradeOff,
+	return []change{termChange(t, cost, "add matchLabelKeys: ["+key+"]", tradeOff,
 		func(_ *workload.Workload, t lint.Term) { *t.MatchLabelKeys = append(*t.MatchLabelKeys, key) })}
 }
 
@@ -209,7 +223,7 @@ func selectOwnPods(w *workload.Workload, t lint.Term) []change {
 	if own == nil || !t.Separates() {
 		return nil
 	}
-	return []change{termChange(t, costMend, "select its own pods in the "+t.String(), "",
+	return []change{termChange(t, costMend, "select its own pods", "",
 		func(_ *workload.Workload, t lint.Term) { *t.Selector = own.DeepCopy() })}
 }
 
@@ -238,11 +252,13 @@ func preferInstead(w *workload.Workload, t lint.Term) []change {
 	if len(keys) == 0 && lint.SelectsOwnPods(w, t) {
 		keys = perRevision(w)
 	}
-	return []change{termChange(t, costPace, "write the soft "+t.String()+" as preferred anti-affinity", "", func(w *workload.Workload, t lint.Term) {
+	c := termChange(t, costPace, "write the soft "+t.String()+" as preferred anti-affinity", "", func(w *workload.Workload, t lint.Term) {
 		term := corev1.PodAffinityTerm{TopologyKey: *t.Key, LabelSelector: *t.Selector, MatchLabelKeys: slices.Clone(keys)}
 		removeTerm(w, t)
 		prefer(w, lint.AntiAffinity, term)
-	})}
+	})
+	c.where = ""
+	return []change{c}
 }
 
 // softTwin returns the soft constraint on t's key, or else t.

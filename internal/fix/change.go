@@ -35,9 +35,10 @@ const (
 
 // A change is one entry of the catalogue, made out for one workload.
 type change struct {
-	text, tradeOff string
-	cost           int
-	part           part
+	// text is an instruction, and where names the term it applies to, if it needs one.
+	text, where, tradeOff string
+	cost                  int
+	part                  part
 	// edit changes a copy of the workload. It returns false if the setting is not
 	// there, as when a policy supplied it. It is nil for a change to a budget.
 	edit func(*workload.Workload) bool
@@ -45,10 +46,17 @@ type change struct {
 	budget *cluster.Budget
 }
 
+func (c change) String() string {
+	if c.where == "" {
+		return c.text
+	}
+	return c.text + " in the " + c.where
+}
+
 // termChange returns a change that edits the term equal to t. Its place may
 // differ between a manifest and what policies make of it.
 func termChange(t lint.Term, cost int, text, tradeOff string, edit func(*workload.Workload, lint.Term)) change {
-	return change{text: text, tradeOff: tradeOff, cost: cost, edit: func(w *workload.Workload) bool {
+	return change{text: text, where: t.String(), tradeOff: tradeOff, cost: cost, edit: func(w *workload.Workload) bool {
 		terms := lint.Terms(w)
 		i := slices.IndexFunc(terms, func(o lint.Term) bool {
 			return o.Kind == t.Kind && o.Hard == t.Hard &&

@@ -54,12 +54,12 @@ type Reach struct {
 // Apply makes changes until no error or warning is left that one within reach
 // can mend, so that to apply it to its own result changes nothing.
 func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
-	s, err := newSolver(ctx, in)
+	s, err := newSolver(ctx, in, unbounded)
 	if err != nil {
 		return nil, err
 	}
 	s.reach = &reach
-	if s.report, err = s.evaluate(s.state, nil); err != nil {
+	if s.base, err = s.evaluate(s.state, nil); err != nil {
 		return nil, err
 	}
 	plan := &Plan{}
@@ -67,7 +67,7 @@ func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
 	for mended := true; mended; {
 		mended = false
 		err := s.eachWave(func(w *wave) {
-			s.state, s.report, mended = w.state, w.report, true
+			s.state, s.base, mended = w.state, w.after, true
 			for _, solved := range w.solved {
 				f := *solved.target
 				f.Fix = solved.fix
@@ -88,7 +88,7 @@ func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
 			plan.Budgets = append(plan.Budgets, b)
 		}
 	}
-	plan.Rest = s.report
+	plan.Rest = s.base.report
 	in.Cluster, in.Workloads, in.Place = s.state.cluster, s.state.placed, nil
 	_, err = Suggest(ctx, in, plan.Rest, unbounded)
 	return plan, err
@@ -98,36 +98,44 @@ func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
 const unbounded = math.MaxInt
 
 // Suggest sets the Fix of each error and warning in r that one can be found for,
-// be it a change or more nodes. Each is checked by itself against the input as it
-// is. Effort is counted in about the work of checking one small workload, so that
+// be it a change or more nodes. Effort is counted in about the work of checking one small workload, so that
 // results are the same on every machine. It returns false if the effort ran out.
 func Suggest(ctx context.Context, in Input, r *report.Report, effort int) (bool, error) {
 	if !slices.ContainsFunc(r.Findings, worthFixing) {
 		return true, nil
 	}
-	s, err := newSolver(ctx, in)
+	s, err := newSolver(ctx, in, effort)
 	if err != nil {
 		return false, err
 	}
-	s.report, s.effort = r, effort
-	if 2*s.cost(nil) > effort {
+	if 2*cost(s.state, in.Options, maxSearchCost) > effort {
 		return false, nil // too little to try a change and then confirm it
 	}
-	err = s.eachWave(func(w *wave) {
-		for _, solved := range w.solved {
-			solved.target.Fix = solved.fix
-			s.weakened[solved.target] = solved.weakens
-		}
-	})
-	for i := range r.Findings {
-		if f := &r.Findings[i]; err == nil && worthFixing(*f) && (f.Fix == nil || s.weakened[f]) {
-			err = s.suggestNodes(f)
-		}
+	if effort < unbounded && len(r.Outcomes) <= quickWorkloads {
+		s.in.Options.Budget = quickStates
 	}
-	if errors.Is(err, errSpent) {
+	if err = s.suggest(r); errors.Is(err, errSpent) {
 		return false, nil
 	}
 	return true, err
+}
+
+func (s *solver) suggest(r *report.Report) (err error) {
+	if s.base, err = s.complete(r, s.state, s.in.Options); err != nil {
+		return err
+	}
+	keepsRules := map[*report.Finding]bool{}
+	err = s.eachWave(func(w *wave) {
+		for _, x := range w.solved {
+			x.target.Fix, keepsRules[x.target] = x.fix, !x.trial.weakens()
+		}
+	})
+	for i := range r.Findings {
+		if f := &r.Findings[i]; err == nil && worthFixing(*f) && !keepsRules[f] {
+			err = s.suggestNodes(f)
+		}
+	}
+	return err
 }
 
 func worthFixing(f report.Finding) bool { return f.Severity >= lint.Warning && f.Workload != nil }

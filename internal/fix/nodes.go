@@ -31,12 +31,11 @@ type pool struct {
 // suggestNodes makes more nodes a finding's fix, or the alternative to one that
 // weakens a rule, if the check confirms that they end its hang.
 func (s *solver) suggestNodes(f *report.Finding) error {
-	if f.Result == nil || !f.Result.Verdict.Hangs() || f.Cause != nil || f.Result.Cause.Filter == 0 && f.Rule != lint.InstallStuck {
+	if !hangs(f) || f.Cause != nil || f.Result.Cause.Filter == 0 && f.Rule != lint.InstallStuck {
 		return nil
 	}
-	base := summarize(s.report, s.state)
-	n := nodeSearch{solver: s, target: f, index: base.index[f.Workload]}
-	pools := n.find(shapes(s, f), s.mostReplicas(f, base.workloads[n.index].outcome))
+	n := nodeSearch{solver: s, target: f, index: s.base.index[f.Workload]}
+	pools := n.find(shapes(s, f), s.mostReplicas(f, s.base.workloads[n.index].outcome))
 	if pools == nil || n.err != nil {
 		return n.err
 	}
@@ -142,11 +141,11 @@ func (n *nodeSearch) helps(pools []pool) bool {
 	}
 	st := n.state
 	st.cluster = &grown
-	var r *report.Report
-	if r, n.err = n.evaluate(st, []int{n.index}); n.err != nil {
-		return false
+	var seen *summary
+	if seen, n.err = n.glance(st, []int{n.index}, scenariosOf(n.target)); n.err == nil && seen.workloads[n.index].verdictOn(n.target) == scenario.Unknown {
+		seen, n.err = n.evaluate(st, []int{n.index})
 	}
-	return summarize(r, st).workloads[n.index].verdictOn(n.target) == scenario.Completes
+	return n.err == nil && seen.workloads[n.index].verdictOn(n.target) == scenario.Completes
 }
 
 func (p pool) node(name string) *corev1.Node {

@@ -2,22 +2,15 @@ package fix
 
 import (
 	"context"
-	"errors"
 	"slices"
 
-	"github.com/kubestow/kubestow/internal/check"
 	"github.com/kubestow/kubestow/internal/cluster"
-	"github.com/kubestow/kubestow/internal/report"
+	"github.com/kubestow/kubestow/internal/scenario"
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
-// fewWorkloads is the most for which every trial judges them all. With more,
-// many workloads try a change at once, and only the outcome is judged whole.
-const fewWorkloads = 16
-
-var errSpent = errors.New("no effort is left")
-
-// A solver tries changes on a state.
+// A solver tries changes on a state. Each check costs at least a look at the whole
+// cluster, so all workloads with a finding try their next change in the same one.
 type solver struct {
 	ctx context.Context
 	in  Input
@@ -25,18 +18,16 @@ type solver struct {
 	reach  *Reach
 	effort int
 
-	state  state
-	report *report.Report
-	// weakened marks the findings whose fix gives up a guarantee.
-	weakened map[*report.Finding]bool
+	state state
+	base  *summary
 }
 
-func newSolver(ctx context.Context, in Input) (*solver, error) {
+func newSolver(ctx context.Context, in Input, effort int) (*solver, error) {
 	in.Options.Progress = nil
 	if in.Place == nil {
 		in.Place = func(w *workload.Workload) (*workload.Workload, error) { return w, nil }
 	}
-	s := &solver{ctx: ctx, in: in, effort: unbounded, weakened: map[*report.Finding]bool{}}
+	s := &solver{ctx: ctx, in: in, effort: effort}
 	s.state = state{cluster: in.Cluster, written: in.Workloads, placed: make([]*workload.Workload, len(in.Workloads))}
 	for i, w := range in.Workloads {
 		var err error
@@ -47,142 +38,127 @@ func newSolver(ctx context.Context, in Input) (*solver, error) {
 	return s, nil
 }
 
-// cost estimates the work of a check that judges some workloads, or with nil all.
-func (s *solver) cost(only map[*workload.Workload]bool) int {
-	c := s.state.cluster
-	cost := (len(s.state.placed)+len(c.Nodes))/4 + len(c.Pods)/50
-	for _, w := range s.state.placed {
-		if only == nil && (s.in.Options.Only == nil || s.in.Options.Only(w)) || only[w] {
-			cost++
-			if w.Replicas != nil {
-				cost += int(max(0, *w.Replicas)) / 4
-			}
-		}
-	}
-	return cost
-}
-
-// evaluate checks a state, judging the workloads at the given indexes, or with nil all.
-func (s *solver) evaluate(st state, indexes []int) (*report.Report, error) {
-	opts := s.in.Options
-	var before map[*workload.Workload]bool
-	if indexes != nil {
-		before = map[*workload.Workload]bool{}
-		after := map[*workload.Workload]bool{}
-		for _, i := range indexes {
-			before[s.state.placed[i]], after[st.placed[i]] = true, true
-		}
-		opts.Only = func(w *workload.Workload) bool { return after[w] }
-	}
-	if s.effort -= s.cost(before); s.effort < 0 {
-		return nil, errSpent
-	}
-	return check.Run(s.ctx, st.cluster, st.placed, opts)
-}
-
 // A wave is changes to different workloads that hold together.
 type wave struct {
 	solved []*search
 	state  state
-	report *report.Report
+	after  *summary
 }
 
 // eachWave searches once for a change for each finding, and calls found with
 // those that hold. found may move the solver on to the wave's state.
 func (s *solver) eachWave(found func(*wave)) error {
 	width := len(s.state.placed)
-	if width <= fewWorkloads {
-		width = 1
-	}
 	tried := map[findingID]bool{}
 	for {
-		base := summarize(s.report, s.state)
-		searches := s.nextSearches(base, tried, width)
+		searches := s.nextSearches(tried, width)
 		if len(searches) == 0 {
 			return nil
 		}
-		w, err := s.solve(base, searches, width == 1)
+		w, err := s.solve(searches)
 		switch {
 		case err != nil:
 			return err
 		case w == nil:
-			// The changes got in each other's way, or in that of a workload that was not judged.
-			width = (len(searches) + 1) / 2
+			// The changes got in each other's way, or in that of another workload.
+			width = len(searches) / 2
 			continue
 		case len(w.solved) > 0:
 			found(w)
+			width *= 2
 		}
-		for _, search := range searches {
-			tried[search.id] = true
+		for _, x := range searches {
+			tried[x.id] = true
 		}
+		width = min(width, len(s.state.placed))
 	}
 }
 
 // nextSearches takes the most severe untried finding of up to width workloads.
-func (s *solver) nextSearches(base *summary, tried map[findingID]bool, width int) []*search {
+func (s *solver) nextSearches(tried map[findingID]bool, width int) []*search {
 	var searches []*search
 	taken := map[int]bool{}
-	for i := range s.report.Findings {
-		f := &s.report.Findings[i]
+	for i := range s.base.report.Findings {
+		f := &s.base.report.Findings[i]
 		if !worthFixing(*f) || len(searches) == width {
 			continue
 		}
-		if id := base.identify(f); !tried[id] && !taken[id.workload] {
+		if id := s.base.identify(f); !tried[id] && !taken[id.workload] {
 			taken[id.workload] = true
-			searches = append(searches, s.newSearch(base, f, id))
+			searches = append(searches, s.newSearch(f, id))
 		}
 	}
 	return searches
 }
 
-// solve runs searches side by side, one check for a trial of each. It returns nil
-// if what they found does not hold for the input as a whole.
-func (s *solver) solve(base *summary, searches []*search, judgeAll bool) (*wave, error) {
-	w := &wave{}
-	for active := slices.Clone(searches); ; {
-		if active = slices.DeleteFunc(active, func(x *search) bool { return !x.advance() }); len(active) == 0 {
-			break
-		}
-		var indexes []int
-		edits := make([]edited, len(active))
-		for i, x := range active {
-			if edits[i] = x.trial.edited; !judgeAll {
-				indexes = append(indexes, x.id.workload)
-			}
-		}
-		w.state = s.state.with(edits...)
-		var err error
-		if w.report, err = s.evaluate(w.state, indexes); err != nil {
+// solve runs searches side by side. It returns nil if there are several, and what
+// they found does not hold for the input as a whole.
+func (s *solver) solve(searches []*search) (*wave, error) {
+	for {
+		if err := s.run(searches); err != nil {
 			return nil, err
 		}
-		after := summarize(w.report, w.state)
-		for _, x := range active {
-			if x.observe(after, judgeAll && !after.noWorse(base, x.id.workload)); x.fix != nil {
-				w.solved = append(w.solved, x)
-			}
+		w := &wave{solved: slices.DeleteFunc(slices.Clone(searches), func(x *search) bool { return x.fix == nil })}
+		if len(w.solved) == 0 {
+			return w, nil
 		}
+		holds, err := s.confirm(w)
+		switch {
+		case holds || err != nil:
+			return w, err
+		case len(searches) > 1:
+			return nil, nil
+		}
+		searches[0].fix = nil // and on to its next trial
 	}
-	if judgeAll || len(w.solved) == 0 {
-		return w, nil
-	}
-	return s.confirm(base, w.solved)
 }
 
-func (s *solver) confirm(base *summary, solved []*search) (*wave, error) {
-	edits, changed := make([]edited, len(solved)), make([]int, len(solved))
-	for i, x := range solved {
-		edits[i], changed[i] = x.trial.edited, x.id.workload
+// run goes on until each search has a fix or nothing left to try. Most trials
+// fail, which a glance at the finding's own scenario is enough to show.
+func (s *solver) run(searches []*search) error {
+	for active := slices.Clone(searches); ; {
+		if active = slices.DeleteFunc(active, func(x *search) bool { return !x.advance() }); len(active) == 0 {
+			return nil
+		}
+		names := []scenario.Name{scenario.Install}
+		for _, x := range active {
+			names = append(names, scenariosOf(x.target)...)
+		}
+		st, indexes := s.withTrials(active)
+		seen, err := s.glance(st, indexes, slices.Compact(slices.Sorted(slices.Values(names))))
+		if err != nil {
+			return err
+		}
+		promising := slices.DeleteFunc(slices.Clone(active), func(x *search) bool { return !x.promising(seen) })
+		if len(promising) == 0 {
+			continue
+		}
+		if seen, err = s.evaluate(s.withTrials(promising)); err != nil {
+			return err
+		}
+		for _, x := range promising {
+			x.conclude(seen)
+		}
 	}
-	w := &wave{solved: solved, state: s.state.with(edits...)}
-	var err error
-	if w.report, err = s.evaluate(w.state, nil); err != nil {
-		return nil, err
+}
+
+// withTrials returns the state with the searches' trials made, and the workloads that they change.
+func (s *solver) withTrials(searches []*search) (state, []int) {
+	edits, indexes := make([]edited, len(searches)), make([]int, len(searches))
+	for i, x := range searches {
+		edits[i], indexes[i] = x.trial.edited, x.id.workload
 	}
-	after := summarize(w.report, w.state)
-	if !after.noWorse(base, changed...) || slices.ContainsFunc(solved, func(x *search) bool { return !x.mendedIn(after) }) {
-		return nil, nil
+	return s.state.with(edits...), indexes
+}
+
+// confirm checks the whole input with a wave's changes made.
+func (s *solver) confirm(w *wave) (holds bool, err error) {
+	var changed []int
+	w.state, changed = s.withTrials(w.solved)
+	if w.after, err = s.evaluate(w.state, nil); err != nil {
+		return false, err
 	}
-	return w, nil
+	return w.after.noWorse(s.base, changed) && !slices.ContainsFunc(w.solved, func(x *search) bool { return !x.mendedIn(w.after) }), nil
 }
 
 func (s *solver) canMake(c change) bool {

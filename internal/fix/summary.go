@@ -12,11 +12,13 @@ import (
 // A summary is a report arranged by the workloads' places in the input, which
 // stay the same from one state to the next.
 type summary struct {
+	report    *report.Report
 	index     map[*workload.Workload]int
 	workloads map[int]*standing
 }
 
-// A standing is how one workload came out of a check.
+// A standing is how one workload came out of a check, in every scenario: those
+// that the user left out must not get worse either.
 type standing struct {
 	outcome *scenario.Outcome
 	// problems are its errors and warnings.
@@ -24,20 +26,33 @@ type standing struct {
 }
 
 func summarize(r *report.Report, st state) *summary {
-	s := &summary{index: make(map[*workload.Workload]int, len(st.placed)), workloads: make(map[int]*standing, len(r.Outcomes))}
+	s := &summary{report: r, index: make(map[*workload.Workload]int, len(st.placed)), workloads: make(map[int]*standing, len(r.Outcomes))}
 	for i, w := range st.placed {
 		s.index[w] = i
 	}
-	for i := range r.Outcomes {
-		s.workloads[s.index[r.Outcomes[i].Workload]] = &standing{outcome: &r.Outcomes[i]}
+	for _, o := range r.Outcomes {
+		s.workloads[s.index[o.Workload]] = &standing{outcome: &o}
 	}
-	for i := range r.Findings {
-		if f := &r.Findings[i]; worthFixing(*f) {
+	s.addProblems(r, worthFixing)
+	return s
+}
+
+// include adds the check of the scenarios that the report left out.
+func (s *summary) include(rest *report.Report) {
+	for _, o := range rest.Outcomes {
+		outcome := s.workloads[s.index[o.Workload]].outcome
+		outcome.Results = slices.Concat(outcome.Results, o.Results)
+	}
+	s.addProblems(rest, func(f report.Finding) bool { return worthFixing(f) && f.Result != nil && f.Rule != f.Cause })
+}
+
+func (s *summary) addProblems(r *report.Report, counts func(report.Finding) bool) {
+	for i, f := range r.Findings {
+		if counts(f) {
 			w := s.workloads[s.index[f.Workload]]
-			w.problems = append(w.problems, f)
+			w.problems = append(w.problems, &r.Findings[i])
 		}
 	}
-	return s
 }
 
 // A findingID tells a finding from the others of one report.
@@ -52,7 +67,7 @@ func (s *summary) identify(f *report.Finding) findingID {
 }
 
 // noWorse reports whether every workload but those given stands as well as before.
-func (s *summary) noWorse(before *summary, except ...int) bool {
+func (s *summary) noWorse(before *summary, except []int) bool {
 	excepted := map[int]bool{}
 	for _, i := range except {
 		excepted[i] = true
