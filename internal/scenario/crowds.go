@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"github.com/kubestow/kubestow/internal/scheduler"
+	"github.com/kubestow/kubestow/internal/workload"
 )
 
 // crowds holds the pods whose nodes a scenario does not know in advance: those of fresh
@@ -40,7 +41,8 @@ func (w *world) addCrowds() {
 		}
 		c.anyRunning = true
 		for zone := range c.byZone {
-			m.Enrol(&c.byZone[zone], w.displaced(s, scheduler.Outage{Condition: scheduler.Unreachable, Target: zone}))
+			s.replacements = append(s.replacements, w.replacementsAfterLoss(s, zone))
+			m.Enrol(&c.byZone[zone], s.replacements[zone])
 		}
 		for _, r := range s.residents {
 			if c.byNode[r.Node] == nil {
@@ -58,15 +60,31 @@ func (w *world) addCrowds() {
 	}
 }
 
-// displaced returns the replacements for the running pods of s that an outage takes.
-func (w *world) displaced(s *subject, o scheduler.Outage) scheduler.Group {
+// replacementsAfterLoss returns the pods of a running workload that can find another node
+// when a zone is lost.
+func (w *world) replacementsAfterLoss(s *subject, zone int) scheduler.Group {
+	o := scheduler.Outage{Condition: scheduler.Unreachable, Target: zone}
 	g := s.group(s.current[0], 0)
 	for _, r := range s.residents {
-		if s.moves() && w.model.Hits(o, r.Node) {
+		if w.model.Hits(o, r.Node) && (s.Kind != workload.StatefulSet || !w.model.IsHeldIn(s.current[s.ordinalOf(r)], zone)) {
 			g.Count++
 		}
 	}
+	// Linked pods could raise the lowest count of a spread constraint.
+	if g.Count > 0 && !s.hasHardLinks() {
+		g.Count, g.InOneZone = w.model.Intake(g.Pod, g.Count, zone)
+	}
 	return g
+}
+
+// displaced counts the running pods of s that an outage takes.
+func (w *world) displaced(s *subject, o scheduler.Outage) (n int) {
+	for _, r := range s.residents {
+		if s.moves() && w.model.Hits(o, r.Node) {
+			n++
+		}
+	}
+	return n
 }
 
 // isUnsettled reports whether some pod of s may be anywhere during an outage, or none.
@@ -74,7 +92,7 @@ func (w *world) isUnsettled(s *subject, o scheduler.Outage) bool {
 	if s.isFresh() {
 		return s.replicas > 0
 	}
-	return o == anyNode && s.moves() || w.displaced(s, o).Count > 0
+	return o == anyNode && s.moves() || w.displaced(s, o) > 0
 }
 
 var anyNode = scheduler.Outage{Condition: scheduler.Cordoned, Target: scheduler.AnyNode}
@@ -89,10 +107,13 @@ func (w *world) crowdAround(members []*subject, o scheduler.Outage) *scheduler.C
 		if s = w.byRef[s.ref]; !s.competes {
 			continue
 		}
-		if s.isFresh() {
+		switch {
+		case s.isFresh():
 			fresh = append(fresh, s.group(s.current[0], s.replicas))
-		} else {
-			displaced = append(displaced, w.displaced(s, o))
+		case o.Condition == scheduler.Unreachable && s.moves():
+			displaced = append(displaced, s.replacements[o.Target])
+		case o.Condition == scheduler.Cordoned:
+			displaced = append(displaced, s.group(s.current[0], w.displaced(s, o)))
 		}
 	}
 	m.Gather(crowd, &w.crowds.fresh, pods, fresh)

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/english"
@@ -113,7 +112,7 @@ func (t *trial) walk(walks int) {
 		}
 	}
 	work := walkedWork
-	if t.model.Pressure(t.subject.current[0], t.crowdAround([]*subject{t.subject}, o), o) > highPressure {
+	if len(t.rivals(t.subject, o)) <= maxWalked && t.model.Pressure(t.subject.current[0], t.crowdAround([]*subject{t.subject}, o), o) > highPressure {
 		work = walkedWorkUnderPressure
 	}
 	nodes := max(t.model.Nodes(), 1)
@@ -209,8 +208,7 @@ func (j *judge) bound(a act) Result {
 		return Result{Verdict: Completes, Worst: j.crowdingNow(s)}
 	}
 	var w Worst
-	isEven := s.isFresh() && !a.updates && a.peak == 0 && a.outage.Condition == scheduler.Healthy &&
-		!slices.ContainsFunc(s.links(), func(l link) bool { return l.hard })
+	isEven := s.isFresh() && !a.updates && a.peak == 0 && a.outage.Condition == scheduler.Healthy && !s.hasHardLinks()
 	w.Node, w.Zone = j.model.Bounds(s.current[0], s.sizeIn(a), isEven)
 	if s.Kind == workload.DaemonSet {
 		// It has as many pods as the cluster comes to have nodes.

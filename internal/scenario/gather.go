@@ -38,31 +38,50 @@ func (w *world) neighbours(s *subject, o scheduler.Outage, by ties) []*subject {
 // input. It fails if those are more than limit.
 func (w *world) gather(s *subject, o scheduler.Outage, by ties, limit int) ([]*subject, bool) {
 	members, seen := []*subject{s}, map[*subject]bool{s: true, w.byRef[s.ref]: true}
-	add := func(others []*subject, meeting *subject) {
+	add := func(others []*subject) {
 		for _, other := range others {
-			if len(members) > limit {
-				return
-			}
-			if (meeting == nil || meeting.current[0].Meets(other.current[0])) && !seen[other] && other.competes && w.isUnsettled(other, o) {
+			if len(members) <= limit && !seen[other] && other.competes && w.isUnsettled(other, o) {
 				seen[other], members = true, append(members, other)
 			}
 		}
 	}
-	var rooms []*subject
+	reaches := map[int]bool{}
 	for i := 0; i < len(members) && len(members) <= limit; i++ {
 		m := members[i]
-		add(w.neighbours(m, o, by), nil)
+		add(w.neighbours(m, o, by))
 		for _, b := range m.budgets {
-			add(b.covered, nil)
+			add(b.covered)
 		}
-		if by == linksAndRoom && !slices.ContainsFunc(rooms, func(known *subject) bool { return known.current[0].ReachesLike(m.current[0]) }) {
-			rooms = append(rooms, m)
-			add(w.crowds.unsettled[scheduler.Outage{}], m)
-			add(w.crowds.unsettled[o], m)
+		if reach := m.current[0].Reach(); by == linksAndRoom && !reaches[reach] {
+			reaches[reach] = true
+			rivals := w.rivals(m, o)
+			if len(rivals) > limit {
+				return nil, false
+			}
+			add(rivals)
 		}
 	}
 	slices.SortFunc(members, func(a, b *subject) int { return a.serial - b.serial })
 	return members, len(members) <= limit
+}
+
+// rivals returns the workloads that look for room on the nodes of s during an outage, or none.
+func (w *world) rivals(s *subject, o scheduler.Outage) []*subject {
+	type key struct {
+		reach int
+		scheduler.Outage
+	}
+	k := key{s.current[0].Reach(), o}
+	if known, ok := w.knownRivals.Load(k); ok {
+		return known.([]*subject)
+	}
+	rivals := slices.Clone(w.crowds.unsettled[scheduler.Outage{}])
+	if o.Condition != scheduler.Healthy {
+		rivals = append(rivals, w.crowds.unsettled[o]...)
+	}
+	rivals = slices.DeleteFunc(rivals, func(other *subject) bool { return !s.current[0].Meets(other.current[0]) })
+	w.knownRivals.Store(k, rivals)
+	return rivals
 }
 
 // cast returns the workloads that have to be followed with the subject. If those are

@@ -45,6 +45,8 @@ type subject struct {
 	// change of template. A StatefulSet has one of each for every ordinal.
 	current, updated []*scheduler.Pod
 	budgets          []*budget
+	// replacements has, for each zone, the pods that its loss sends to other nodes.
+	replacements []scheduler.Group
 
 	// blind says why no verdict can be given, and doubt why "completes" cannot.
 	blind, doubt string
@@ -126,6 +128,10 @@ func (w *world) noteLimits(s *subject) {
 	case s.isFresh() && w.hidden("limitranges", s.Namespace):
 		s.doubt = "limitranges could not be listed"
 	}
+}
+
+func (s *subject) hasHardLinks() bool {
+	return slices.ContainsFunc(s.links(), func(l link) bool { return l.hard })
 }
 
 func (s *subject) isFresh() bool { return len(s.residents) == 0 }

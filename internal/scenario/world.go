@@ -13,7 +13,7 @@ import (
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
-// A world is what all judges of one Run share. Only its arenas change once it is made.
+// A world is what all judges of one Run share. Only its caches change once it is made.
 type world struct {
 	cancelled func() bool
 	cluster   *cluster.Cluster
@@ -30,8 +30,9 @@ type world struct {
 	index    *scheduler.Index
 	crowds   crowds
 
-	arenasLock sync.Mutex
-	arenas     map[arenaKey]*arena
+	arenasLock  sync.Mutex
+	arenas      map[arenaKey]*arena
+	knownRivals sync.Map
 }
 
 func newWorld(ctx context.Context, c *cluster.Cluster, workloads []*workload.Workload, opts Options) (*world, error) {

@@ -83,16 +83,15 @@ func (r *reckoning) confinement() (within *topology, ok bool) {
 }
 
 func (r *reckoning) fitsSomewhere() bool {
-	s, ok := r.siege(nil, r.FamilySize+1)
+	s, ok := r.siege(nil, r.model.whole, r.FamilySize+1)
 	return ok && s.cost(r.model.whole.members[0]) > r.FamilySize
 }
 
 func (r *reckoning) fitsInEachDomain(within *topology) bool {
-	s, ok := r.siege(nil, r.FamilySize+1)
+	s, ok := r.siege(nil, within, r.FamilySize+1)
 	if !ok || !within.covers(r.Pod.reach.open) {
 		return false
 	}
-	s.single = within.perNode
 	possible := 0
 	for _, members := range within.members {
 		// A volume is made only where the pod was once placed; a partner goes where it likes.
@@ -113,11 +112,10 @@ func (r *reckoning) fitsUnder(t *tally) bool {
 	family := weighed(t, r.Family)
 	counted := min(family, r.FamilySize) + weighed(t, r.Others)
 	uncounted := min(total(r.Family)-family, r.FamilySize)
-	s, ok := r.siege(t, counted+uncounted+1)
+	s, ok := r.siege(t, t.topology, counted+uncounted+1)
 	if !ok {
 		return false
 	}
-	s.single = t.topology.perNode
 	domains, existing := r.domainsOf(t)
 	// Cordoning an unknown node may take its pods, or its whole domain, out of the count.
 	unsure := t.constraint.honorsTaints && r.Outage == Outage{Cordoned, AnyNode}
@@ -164,9 +162,10 @@ type level struct {
 }
 
 // siege takes every hard constraint but the followed one to shut a domain that holds
-// maxSkew pods. It fails if the rules use more topologies than it can handle.
-func (r *reckoning) siege(followed *tally, enough int) (*siege, bool) {
-	s := &siege{reckoning: r, node: level{cost: plenty}, domain: level{cost: plenty}, crowd: r.Crowd, enough: enough}
+// maxSkew pods. It will be asked about one domain of outer at a time. It fails if the rules
+// use more topologies than it can handle.
+func (r *reckoning) siege(followed *tally, outer *topology, enough int) (*siege, bool) {
+	s := &siege{reckoning: r, node: level{cost: plenty}, domain: level{cost: plenty}, crowd: r.Crowd, enough: enough, single: outer.perNode}
 	if r.Outage == (Outage{Cordoned, AnyNode}) {
 		s.node.shut++
 	}
@@ -190,7 +189,11 @@ func (r *reckoning) siege(followed *tally, enough int) (*siege, bool) {
 			s.crowd = more
 		}
 	}
-	s.crowdWeight = r.model.weightAgainst(s.crowd, request)
+	within := &s.crowd.total
+	if outer == r.model.zones || s.inner == r.model.zones {
+		within = &s.crowd.inOneZone
+	}
+	s.crowdWeight = r.model.weightAgainst(within, request)
 	return s, true
 }
 

@@ -102,3 +102,35 @@ func (m *Model) LargestZone(p *Pod) (most int) {
 	}
 	return most
 }
+
+// Intake returns how many of the replacements for a number of running pods, which go with
+// their zone, can be placed at all and in any one zone. p is what they will be like.
+func (m *Model) Intake(p *Pod, lost, zone int) (all, inOneZone int) {
+	all, inOneZone = lost, lost
+	isOthers := func(other *Pod) bool { return other.Owner != p.Owner }
+	for _, c := range p.spread {
+		if !c.hard || c.topology != m.zones || c.self == 0 || c.selectsNothing() || len(m.nodes) > m.Nodes() ||
+			p.Tolerates(Unreachable) || slices.ContainsFunc(m.residentIndex.selectedBy(&c.selection), isOthers) {
+			continue
+		}
+		counted, counts := p.counted(c, m.whole.labelled), make([]int, len(m.zoneNodes))
+		for _, r := range m.residents[p.Owner] {
+			if counted.has(r.Node) && c.selects(r.Pod) {
+				counts[m.ZoneOf(r.Node)]++
+			}
+		}
+		living, pods, least := 0, lost, plenty
+		for z, nodes := range m.zoneNodes {
+			if z != zone && nodes.overlaps(counted) {
+				living, pods, least = living+1, pods+counts[z], min(least, counts[z])
+			}
+		}
+		level := int(c.maxSkew)
+		if countsAsEmpty := !c.honorsTaints && m.zoneNodes[zone].overlaps(counted); !countsAsEmpty && living >= int(c.minDomains) {
+			level = (pods + (living-1)*level) / living
+		}
+		inOneZone = min(inOneZone, max(0, level-least))
+		all = min(all, living*inOneZone)
+	}
+	return all, inOneZone
+}

@@ -1,15 +1,22 @@
 package scheduler
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
 
 // A Crowd is the room that pods may take when nothing is known of where they go.
 type Crowd struct {
-	total, onOneNode usage
-	// weight adds up each pod's largest share of an average node's cpu, memory or
-	// pods, in millionths.
+	// total is all of it. The pods' own rules may keep them from all being in one zone,
+	// or on one node.
+	total, inOneZone, onOneNode mass
+}
+
+type mass struct {
+	usage
+	// weight adds up each pod's largest share of an average node's cpu, memory or pods,
+	// in millionths.
 	weight int64
 }
 
@@ -17,47 +24,60 @@ const million = 1e6
 
 // NewCrowd returns a crowd of no pods.
 func (m *Model) NewCrowd() *Crowd {
-	both := make(amounts, 2*len(m.resources))
-	return &Crowd{total: usage{requested: both[:len(m.resources)]}, onOneNode: usage{requested: both[len(m.resources):]}}
+	c, n := &Crowd{}, len(m.resources)
+	all := make(amounts, 3*n)
+	for i, part := range c.parts() {
+		part.requested = all[i*n : (i+1)*n]
+	}
+	return c
 }
+
+func (c *Crowd) parts() [3]*mass { return [...]*mass{&c.total, &c.inOneZone, &c.onOneNode} }
 
 // A Group is a number of like pods that may be anywhere.
 type Group struct {
 	Pod   *Pod
 	Count int
+	// InOneZone, unless it is 0, is the most that can be in one zone.
+	InOneZone int
 	// OnePerNode is true if the controller never puts two on a node.
 	OnePerNode bool
 }
 
 // Add adds g to c if sign is 1, and takes it out again if sign is -1.
 func (m *Model) Add(c *Crowd, g Group, sign int) {
-	together := g.Count
+	inOneZone, onOneNode := cmp.Or(g.InOneZone, g.Count), g.Count
 	if g.OnePerNode || g.Pod.avoidsItself() {
-		together = min(together, 1)
+		onOneNode = min(onOneNode, 1)
 	}
-	c.total.add(&g.Pod.usage, sign*g.Count)
-	c.onOneNode.add(&g.Pod.usage, sign*together)
-	c.weight += int64(sign*g.Count) * int64(math.Ceil(million*m.largestShare(g.Pod.usage.requested[:podCount+1])))
+	weight := int64(math.Ceil(million * m.largestShare(g.Pod.usage.requested[:podCount+1])))
+	for i, n := range [...]int{g.Count, inOneZone, onOneNode} {
+		part := c.parts()[i]
+		part.add(&g.Pod.usage, sign*n)
+		part.weight += int64(sign*n) * weight
+	}
 }
 
 // Join adds other to c.
 func (c *Crowd) Join(other *Crowd) {
-	c.total.add(&other.total, 1)
-	c.onOneNode.add(&other.onOneNode, 1)
-	c.weight += other.weight
+	for i, part := range c.parts() {
+		part.add(&other.parts()[i].usage, 1)
+		part.weight += other.parts()[i].weight
+	}
 }
 
 // Widen makes c at least as large as other in every way.
 func (c *Crowd) Widen(other *Crowd) {
-	c.total.widen(&other.total)
-	c.onOneNode.widen(&other.onOneNode)
-	c.weight = max(c.weight, other.weight)
+	for i, part := range c.parts() {
+		part.widen(other.parts()[i])
+	}
 }
 
 // IsEmpty reports whether c takes no room.
 func (c *Crowd) IsEmpty() bool { return c.total.requested[podCount] == 0 }
 
-func (u *usage) widen(other *usage) {
+func (u *mass) widen(other *mass) {
+	u.weight = max(u.weight, other.weight)
 	for r, amount := range other.requested {
 		u.requested[r] = max(u.requested[r], amount)
 	}
@@ -75,15 +95,15 @@ func (m *Model) largestShare(request amounts) (share float64) {
 
 // weightAgainst bounds the sum, over all nodes, of the largest share that c takes there
 // of any resource in request.
-func (m *Model) weightAgainst(c *Crowd, request amounts) float64 {
+func (m *Model) weightAgainst(c *mass, request amounts) float64 {
 	var common, rare float64
 	for r, amount := range request {
 		switch {
 		case amount == 0 || m.scale[r] == 0:
 		case r <= podCount:
-			common += float64(c.total.requested[r]) / m.scale[r]
+			common += float64(c.requested[r]) / m.scale[r]
 		default:
-			rare += float64(c.total.requested[r]) / m.scale[r]
+			rare += float64(c.requested[r]) / m.scale[r]
 		}
 	}
 	return min(common, float64(c.weight)/million) + rare
@@ -139,8 +159,8 @@ func (m *Model) Gather(crowd *Crowd, c *Census, pods []*Pod, except []Group) {
 // Meets reports whether some node is open to both pods.
 func (p *Pod) Meets(other *Pod) bool { return p.reach.open.overlaps(other.reach.open) }
 
-// ReachesLike reports whether both pods have the same node rules and tolerations.
-func (p *Pod) ReachesLike(other *Pod) bool { return p.reach == other.reach }
+// Reach returns a number that pods with the same node rules and tolerations share.
+func (p *Pod) Reach() int { return p.reach.serial }
 
 // Pressure returns the largest share that the crowd wants of what is free on p's nodes.
 func (m *Model) Pressure(p *Pod, crowd *Crowd, o Outage) (pressure float64) {

@@ -15,6 +15,8 @@ import (
 // say of each node. No other pod changes that, so all pods with the same node rules
 // share one.
 type reach struct {
+	serial int
+
 	named, uncordoned, tolerated, selected nodeSet
 	// open is the nodes that are in all four.
 	open nodeSet
@@ -33,7 +35,7 @@ func (m *Model) reachOf(spec *corev1.PodSpec) *reach {
 	if r, ok := m.reaches[key]; ok {
 		return r
 	}
-	r := &reach{named: m.whole.labelled, bound: spec.NodeName != ""}
+	r := &reach{serial: len(m.reaches), named: m.whole.labelled, bound: spec.NodeName != ""}
 	if m.assumed != nil {
 		r.selected = m.assumedNodes(spec)
 	} else {

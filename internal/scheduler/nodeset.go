@@ -48,3 +48,12 @@ func (s nodeSet) overlaps(other nodeSet) bool {
 	}
 	return false
 }
+
+func (s nodeSet) within(other nodeSet) bool {
+	for i := range s {
+		if s[i]&^other[i] != 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -98,11 +98,4 @@ func (t *topology) isDomain(nodes nodeSet) bool {
 }
 
 // covers reports whether all of nodes have the label.
-func (t *topology) covers(nodes nodeSet) bool {
-	for i := range nodes {
-		if nodes[i]&^t.labelled[i] != 0 {
-			return false
-		}
-	}
-	return true
-}
+func (t *topology) covers(nodes nodeSet) bool { return nodes.within(t.labelled) }

@@ -227,3 +227,8 @@ func (c *cycle) sameDomain(t *topology, a, b int) bool {
 	}
 	return t.domain[c.node(a)] == t.domain[c.node(b)]
 }
+
+// IsHeldIn reports whether p's volumes can be reached only from one zone.
+func (m *Model) IsHeldIn(p *Pod, zone int) bool {
+	return p.volumes.nodes != nil && p.volumes.nodes.within(m.zoneNodes[zone])
+}
