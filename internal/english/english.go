@@ -39,18 +39,17 @@ func Sentence(message string) string {
 	return strings.ToUpper(message[:1]) + strings.TrimSuffix(message[1:], ".") + "."
 }
 
-// Agree puts a number before a phrase that begins with a plural verb: "3 fail the
-// test", but "1 fails the test".
-func Agree(n int, phrase string) string {
-	if verb, rest, _ := strings.Cut(phrase, " "); n == 1 {
-		switch verb {
-		case "are":
-			phrase = "is " + rest
-		case "have":
-			phrase = "has " + rest
-		case "fail", "lack":
-			phrase = verb + "s " + rest
-		}
+// Singular returns a phrase that begins with a plural verb, such as "fail the test", as
+// it reads for one subject.
+func Singular(phrase string) string {
+	verb, rest, _ := strings.Cut(phrase, " ")
+	switch verb {
+	case "are":
+		verb = "is"
+	case "have":
+		verb = "has"
+	case "fail", "lack":
+		verb += "s"
 	}
-	return fmt.Sprintf("%d %s", n, phrase)
+	return verb + " " + rest
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -217,10 +218,10 @@ func (d *pageData) step(own workload.Ref, s *scenario.Step) pageStep {
 	return shown
 }
 
-func (d *pageData) ranges(nodes []string) [][2]int {
-	indexes := make([]int, len(nodes))
-	for i, name := range nodes {
-		indexes[i] = d.node(name, "")
+func (d *pageData) ranges(nodes iter.Seq[string]) [][2]int {
+	var indexes []int
+	for name := range nodes {
+		indexes = append(indexes, d.node(name, ""))
 	}
 	slices.Sort(indexes)
 	ranges := [][2]int{}

@@ -64,7 +64,21 @@ type jsonStep struct {
 type jsonRefusal struct {
 	Filter string   `json:"filter"`
 	Reason string   `json:"reason"`
+	Count  int      `json:"count"`
 	Nodes  []string `json:"nodes"`
+}
+
+// maxRefusedNodes keeps a report from growing with nodes times workloads.
+const maxRefusedNodes = 20
+
+func newJSONRefusal(r scenario.Refusal) jsonRefusal {
+	shown := jsonRefusal{Filter: r.Filter.String(), Reason: r.Reason, Count: r.Count}
+	for name := range r.Nodes {
+		if shown.Nodes = append(shown.Nodes, name); len(shown.Nodes) == maxRefusedNodes {
+			break
+		}
+	}
+	return shown
 }
 
 type jsonFinding struct {
@@ -132,7 +146,7 @@ func scenarioJSON(r scenario.Result) jsonScenario {
 func stepJSON(s scenario.Step) jsonStep {
 	out := jsonStep{
 		Action: s.Action, Namespace: s.Workload.Namespace, Pod: s.Pod, Revision: s.Revision, Node: s.Node, Zone: s.Zone, Note: s.Note,
-		Refusals: convert(s.Refusals, func(r scenario.Refusal) jsonRefusal { return jsonRefusal{r.Filter.String(), r.Reason, r.Nodes} }),
+		Refusals: convert(s.Refusals, newJSONRefusal),
 	}
 	if s.Workload.Kind != "" {
 		out.Workload = s.Workload.String()

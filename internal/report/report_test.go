@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,8 +44,8 @@ func stuckRollout(name, file string, trace ...scenario.Step) *Report {
 func TestNarrateCondensesLikeSteps(t *testing.T) {
 	pending := step(scenario.Pending, scenario.New, "")
 	pending.Refusals = []scenario.Refusal{
-		{Filter: scheduler.FilterTaint, Reason: "have a taint", Nodes: []string{"c"}},
-		{Filter: scheduler.FilterAntiAffinity, Reason: "fail pod anti-affinity", Nodes: []string{"a", "b"}},
+		{Filter: scheduler.FilterTaint, Reason: "has a taint", Count: 1, Nodes: slices.Values([]string{"c"})},
+		{Filter: scheduler.FilterAntiAffinity, Reason: "fail pod anti-affinity", Count: 2, Nodes: slices.Values([]string{"a", "b"})},
 	}
 	got := Narrate([]scenario.Step{
 		step(scenario.Runs, scenario.Old, "a"), step(scenario.Runs, scenario.Old, "b"), step(scenario.Runs, scenario.Old, "a"),

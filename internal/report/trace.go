@@ -121,8 +121,8 @@ func refusals(step scenario.Step) string {
 	total := 0
 	reasons := make([]string, len(step.Refusals))
 	for i, r := range step.Refusals {
-		total += len(r.Nodes)
-		reasons[i] = english.Agree(len(r.Nodes), r.Reason)
+		total += r.Count
+		reasons[i] = fmt.Sprint(r.Count, " ", r.Reason)
 	}
 	return fmt.Sprintf("0/%d nodes fit, %s", total, strings.Join(reasons, ", "))
 }

@@ -143,4 +143,4 @@ func (a *arena) memberFor(s *subject) *member {
 }
 
 // nodeOf returns a node that stands for those of a cell.
-func (a *arena) nodeOf(cell scheduler.Cell) int { return a.view.Classes[cell.Class].Nodes[0] }
+func (a *arena) nodeOf(cell scheduler.Cell) int { return a.view.Classes[cell.Class].Example }

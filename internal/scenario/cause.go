@@ -59,7 +59,7 @@ func (t *tracer) couldPreempt(w want) bool {
 	refusals := t.view.Filter(int(w.slot), t.draft.cells)
 	var candidates []int
 	for i, cell := range t.draft.cells {
-		for _, at := range t.nodes[i] {
+		for at := range t.nodes(i) {
 			if at.copy == 0 && refusals[i].Filter.YieldsToPreemption() && (w.cell < 0 || w.cell == i) {
 				candidates = append(candidates, int(at.node))
 			}
@@ -73,7 +73,7 @@ func (t *tracer) couldPreempt(w want) bool {
 	view := t.model.NewView(scope)
 	cells := view.Start()
 	for i, cell := range cells {
-		if t.outage.Condition == scheduler.Unreachable && t.model.Hits(t.outage, view.Classes[cell.Class].Nodes[0]) {
+		if t.outage.Condition == scheduler.Unreachable && t.model.Hits(t.outage, view.Classes[cell.Class].Example) {
 			cells[i].Condition = scheduler.Unreachable
 		}
 	}
@@ -130,8 +130,8 @@ func (b *budget) refusal(all []*budget) string {
 func (t *tracer) pending(m *member, w want) *Cause {
 	l := t.draft.cells
 	refusals := slices.Clone(t.view.Filter(int(w.slot), l))
-	t.recordPending(w, refusals)
 	if len(l) == 0 {
+		t.recordPending(w, refusals)
 		return &Cause{Kind: NoNodeFits, Field: m.PodSpecPath(), Explanation: "The cluster has no nodes."}
 	}
 	closest := w.cell
@@ -141,6 +141,8 @@ func (t *tracer) pending(m *member, w want) *Cause {
 	d := deadEnd{tracer: t, member: m, want: w, refusals: refusals, closest: closest}
 	d.Obstacle = t.view.Obstacle(int(w.slot), l, closest, refusals[closest])
 	c := &Cause{Kind: NoNodeFits, Filter: refusals[closest].Filter, Field: m.PodSpecPath().Key(d.Field...), Explanation: d.explain()}
+	// This comes after the explanation, which may name one more node.
+	t.recordPending(w, refusals)
 	if d.Field == nil {
 		c.Field = source.Path{"spec", "volumeClaimTemplates"}
 	}

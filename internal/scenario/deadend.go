@@ -81,7 +81,7 @@ func (d *deadEnd) blocker() string {
 // usable names the nodes that the pod could use but for the obstacle.
 func (d *deadEnd) usable() string {
 	if d.want.cell >= 0 {
-		return d.nodeName(d.nodes[d.closest][0])
+		return d.nodeName(d.example(d.closest))
 	}
 	return "every node that it could use"
 }
@@ -93,7 +93,7 @@ func (d *deadEnd) avoidance() string {
 	}
 	placed, domains := 0, map[string]bool{}
 	for i := range d.draft.cells {
-		for _, at := range d.nodes[i] {
+		for _, at := range d.named[i] {
 			n := d.podsOn(&d.draft.cells[i], d.member)
 			if n == 0 {
 				break
@@ -149,24 +149,10 @@ func (d *deadEnd) skew() string {
 	case refusal.Filter == scheduler.FilterSpread:
 		why = "another constraint refuses it"
 	case noun == "node":
-		why = "it " + inSingular(d.view.Reason(int(d.want.slot), emptiest, refusal))
+		why = "it " + english.Singular(d.view.Reason(int(d.want.slot), emptiest, refusal))
 	}
 	return fmt.Sprintf("The %s still counts, with %s, but can take no more (%s), so maxSkew %d lets no %s hold more than %d",
-		noun+" "+d.domainName(d.nodes[d.Emptiest][0]), english.Count(d.Least, "pod"), why, d.MaxSkew, noun, d.Least+d.MaxSkew)
-}
-
-// inSingular turns one of the scheduler's reasons from several nodes to one.
-func inSingular(reason string) string {
-	verb, rest, _ := strings.Cut(reason, " ")
-	switch verb {
-	case "are":
-		verb = "is"
-	case "have":
-		verb = "has"
-	case "fail", "lack":
-		verb += "s"
-	}
-	return verb + " " + rest
+		noun+" "+d.domainName(d.example(d.Emptiest)), english.Count(d.Least, "pod"), why, d.MaxSkew, noun, d.Least+d.MaxSkew)
 }
 
 func thereAre(n int, noun string) string {

@@ -195,7 +195,7 @@ func (t *trial) walkForBreach(e effort) {
 		return
 	}
 	in := t.arenaFor(t.arenas, members, a.outage, t.isSampled())
-	for walks := 1; t.breach == nil && walks <= 4*e.walks && (skews || walks == 1); walks *= 4 {
+	for walks := 1; t.breach == nil && walks <= e.walks && (skews || walks == 1); walks *= 4 {
 		t.ask(in, inquiry{act: a, walks: walks})
 	}
 }

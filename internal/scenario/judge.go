@@ -164,7 +164,7 @@ func (j *judge) nodesToDrain() []int {
 	}
 	view := j.viewOfTargets()
 	for _, class := range view.Classes {
-		node := class.Nodes[0]
+		node := class.Example
 		if zone := j.model.ZoneOf(node); class.Headroom == 0 && s.current[0].Wants(node) && view.Twins(zone)[0] == zone {
 			nodes = append(nodes, node)
 		}

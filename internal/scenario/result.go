@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"iter"
+
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/scheduler"
 	"github.com/kubestow/kubestow/internal/source"
@@ -169,5 +171,7 @@ type Refusal struct {
 	Filter scheduler.Filter
 	// Reason continues a count of nodes: "3 " + "fail pod anti-affinity".
 	Reason string
-	Nodes  []string
+	Count  int
+	// Nodes names them. On a large cluster that takes longer than finding the hang did.
+	Nodes iter.Seq[string]
 }

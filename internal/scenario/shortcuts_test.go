@@ -137,7 +137,10 @@ func checkTrace(w *world, r Result) (problem string) {
 		}
 		refused := 0
 		for _, refusal := range s.Refusals {
-			refused += len(refusal.Nodes)
+			if names := slices.Compact(slices.Sorted(refusal.Nodes)); len(names) != refusal.Count {
+				return fmt.Sprintf("%d nodes %s, but they are %v", refusal.Count, refusal.Reason, names)
+			}
+			refused += refusal.Count
 		}
 		if pods[p] < 0 || (s.Action == Stopping || s.Action == Evicted) && pods[p] == 0 ||
 			s.Action == Pending && s.Workload.Kind != workload.DaemonSet && refused != nodes {

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -15,8 +16,10 @@ import (
 type tracer struct {
 	*play
 	draft draft
-	// nodes has those of each cell of the draft.
-	nodes [][]place
+	// named has the nodes of each cell of the draft that have had a part in the trace. The
+	// rest are any of its class that are not taken.
+	named [][]place
+	taken map[int]bool
 	added map[int]int
 	steps []Step
 }
@@ -25,7 +28,7 @@ type tracer struct {
 type place struct{ node, copy int32 }
 
 func (w *witness) replay() *tracer {
-	t := &tracer{play: w.arena.newPlay(w.act), added: map[int]int{}}
+	t := &tracer{play: w.arena.newPlay(w.act), taken: map[int]bool{}, added: map[int]int{}}
 	t.draft = draft{view: t.view, cells: slices.Clone(w.opening.before), tracer: t}
 	t.nameNodes(w.opening)
 	t.recordStart()
@@ -36,30 +39,58 @@ func (w *witness) replay() *tracer {
 	return t
 }
 
-// nameNodes hands out the nodes of each class to its cells, those with pods first. The
-// drained node goes where the draft will split it off.
+// nameNodes names the nodes that hold pods or were added. The drained node goes where the
+// draft will split it off.
 func (t *tracer) nameNodes(o opening) {
-	cells := t.draft.cells
-	t.nodes = make([][]place, len(cells))
-	next := make([]int, len(t.view.Classes))
-	isDrained := func(node int) bool { return t.outage.Condition == scheduler.Cordoned && t.outage.Target == node }
-	for i, cell := range slices.Backward(cells) {
-		class := &t.view.Classes[cell.Class]
-		t.nodes[i] = make([]place, 0, cell.Nodes)
-		if cell == o.drained {
-			t.nodes[i] = append(t.nodes[i], place{node: int32(t.outage.Target)})
+	t.named = make([][]place, len(t.draft.cells))
+	if t.outage.Condition == scheduler.Cordoned {
+		t.named[t.draft.find(o.drained)], t.taken[t.outage.Target] = []place{{node: int32(t.outage.Target)}}, true
+	}
+	for i, cell := range t.draft.cells {
+		if len(cell.Load.Entries) > 0 || t.view.Classes[cell.Class].Headroom > 0 {
+			t.name(i, int(cell.Nodes))
 		}
-		for len(t.nodes[i]) < int(cell.Nodes) {
-			if class.Headroom > 0 {
-				t.nodes[i] = append(t.nodes[i], t.addNode(class.Nodes[0]))
-				continue
+	}
+}
+
+// name names nodes of cell i until so many are.
+func (t *tracer) name(i, count int) {
+	class := t.draft.cells[i].Class
+	for standIn := &t.view.Classes[class]; standIn.Headroom > 0 && len(t.named[i]) < count; {
+		t.named[i] = append(t.named[i], t.addNode(standIn.Example))
+	}
+	for node := range t.view.NodesOf(class) {
+		if len(t.named[i]) >= count {
+			break
+		}
+		if !t.taken[node] {
+			t.named[i], t.taken[node] = append(t.named[i], place{node: int32(node)}), true
+		}
+	}
+}
+
+// nodes returns the nodes of cell i. Only one cell of a class has any that are not named.
+func (t *tracer) nodes(i int) iter.Seq[place] {
+	named, taken, cell := t.named[i], t.taken, t.draft.cells[i]
+	rest := t.view.NodesOf(cell.Class)
+	return func(yield func(place) bool) {
+		for _, at := range named {
+			if !yield(at) {
+				return
 			}
-			node := class.Nodes[next[cell.Class]]
-			if next[cell.Class]++; !isDrained(node) {
-				t.nodes[i] = append(t.nodes[i], place{node: int32(node)})
+		}
+		for node := range rest {
+			if len(named) == int(cell.Nodes) || !taken[node] && !yield(place{node: int32(node)}) {
+				return
 			}
 		}
 	}
+}
+
+// example returns a node of cell i.
+func (t *tracer) example(i int) place {
+	t.name(i, 1)
+	return t.named[i][0]
 }
 
 func (t *tracer) addNode(standIn int) place {
@@ -69,11 +100,11 @@ func (t *tracer) addNode(standIn int) place {
 	return at
 }
 
-func (t *tracer) nodeName(at place) string {
+func (w *world) nodeName(at place) string {
 	if at.copy == 0 {
-		return t.model.NodeName(int(at.node))
+		return w.model.NodeName(int(at.node))
 	}
-	return t.model.NodeName(int(at.node)) + "-" + strconv.Itoa(int(at.copy))
+	return w.model.NodeName(int(at.node)) + "-" + strconv.Itoa(int(at.copy))
 }
 
 // recordStart writes down where the pods are, and what sets the act off.
@@ -102,22 +133,23 @@ func (t *tracer) recordStart() {
 
 // split follows the draft, which has made a new last cell of one node of cell i.
 func (t *tracer) split(i int) {
-	t.nodes = append(t.nodes, t.nodes[i][:1])
-	t.nodes[i] = t.nodes[i][1:]
+	t.named = append(t.named, []place{t.example(i)})
+	t.named[i] = t.named[i][1:]
 }
 
 func (t *tracer) grow(cell scheduler.Cell) {
-	t.nodes = append(t.nodes, []place{t.addNode(t.nodeOf(cell))})
+	t.named = append(t.named, []place{t.addNode(t.nodeOf(cell))})
 }
 
 // record writes down what happens to one pod on each node of cell i.
 func (t *tracer) record(i int, slot int32, what Action, isGone bool) {
+	t.name(i, int(t.draft.cells[i].Nodes))
 	actions := []Action{what}
 	if isGone && what != Gone {
 		actions = append(actions, Gone)
 	}
 	for _, action := range actions {
-		for _, at := range t.nodes[i] {
+		for _, at := range t.named[i] {
 			if action != "" {
 				step := t.stepOf(slot, action)
 				step.Node, step.Zone = t.nodeName(at), t.zoneName(int(at.node))
@@ -145,6 +177,7 @@ func (t *tracer) stepOf(slot int32, action Action) Step {
 // recordPending writes down why each node turns a pod away.
 func (t *tracer) recordPending(w want, refusals []scheduler.Refusal) {
 	step := t.stepOf(w.slot, Pending)
+	var places [][]iter.Seq[place]
 	for i, r := range refusals {
 		if w.cell >= 0 && i != w.cell {
 			continue
@@ -152,21 +185,31 @@ func (t *tracer) recordPending(w want, refusals []scheduler.Refusal) {
 		reason := t.view.Reason(int(w.slot), t.draft.cells[i], r)
 		at := slices.IndexFunc(step.Refusals, func(known Refusal) bool { return known.Reason == reason })
 		if at < 0 {
-			at, step.Refusals = len(step.Refusals), append(step.Refusals, Refusal{Filter: r.Filter, Reason: reason})
+			at, step.Refusals, places = len(places), append(step.Refusals, Refusal{Filter: r.Filter, Reason: reason}), append(places, nil)
 		}
-		nodes := slices.Grow(step.Refusals[at].Nodes, len(t.nodes[i]))
-		for _, node := range t.nodes[i] {
-			nodes = append(nodes, t.nodeName(node))
-		}
-		step.Refusals[at].Nodes = nodes
+		step.Refusals[at].Count += int(t.draft.cells[i].Nodes)
+		places[at] = append(places[at], t.nodes(i))
 	}
-	for i, r := range step.Refusals {
-		if len(r.Nodes) == 1 {
-			step.Refusals[i].Reason = inSingular(r.Reason)
+	for i := range step.Refusals {
+		r := &step.Refusals[i]
+		if r.Nodes = t.names(places[i]); r.Count == 1 {
+			r.Reason = english.Singular(r.Reason)
 		}
 	}
 	slices.SortStableFunc(step.Refusals, func(a, b Refusal) int { return cmp.Compare(a.Filter, b.Filter) })
 	t.steps = append(t.steps, step)
+}
+
+func (w *world) names(places []iter.Seq[place]) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, some := range places {
+			for at := range some {
+				if !yield(w.nodeName(at)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // tellBreach adds the breach that w shows to r.

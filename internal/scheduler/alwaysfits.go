@@ -258,51 +258,54 @@ func isSubset(part, whole []int32) bool {
 // crowd were on every node at once. The other shares the crowd out, and so has to
 // measure room in fractions of an average node.
 func (s *siege) costOfNodes(nodes []int32) int {
-	m, request := s.model, s.Pod.usage.requested
-	var pods, mostPods, best int
+	m, request, spares := s.model, s.Pod.usage.requested, s.Pod.room.spare()
+	var pods, mostPods int
 	var room, mostRoom float64
-	share := m.largestShare(request)
+	share, shut := m.largestShare(request), float64(s.node.shut)
+	// No node with less than this to spare has room for the whole crowd.
+	roomy := s.smallestShare()
+	bound := func() int {
+		best := max(0, pods-s.node.shut*mostPods)
+		if left := room - shut*mostRoom - s.crowdWeight; s.crowdWeight > 0 && left > 0 {
+			best = max(best, int(math.Ceil(left/max(mostRoom/float64(s.node.cost), share)-1e-6)))
+		}
+		return min(best, s.enough)
+	}
 	for _, i := range nodes {
-		if !s.open.has(int(i)) {
+		spare, copies := spares[i], 1
+		if spare < 0 || !s.open.has(int(i)) {
 			continue
 		}
-		n := &m.nodes[i]
-		spare := m.spareShare(n, request)
-		if spare < 0 {
-			continue
-		}
-		copies := n.copies
-		if s.single {
-			copies = 1
-		} else if copies == plenty {
-			return s.enough
-		}
-		fit := min(slots(request, n.allocatable, n.used.requested, s.crowd.onOneNode.requested), s.node.cost, s.enough)
-		pods, mostPods = pods+copies*fit, max(mostPods, fit)
-		best = max(best, pods-s.node.shut*mostPods)
-		if s.crowdWeight > 0 {
-			room, mostRoom = room+float64(copies)*spare, max(mostRoom, spare)
-			if left := room - float64(s.node.shut)*mostRoom - s.crowdWeight; left > 0 {
-				best = max(best, int(math.Ceil(left/max(mostRoom/float64(s.node.cost), share)-1e-6)))
+		if m.isStandIn(int(i)) && !s.single {
+			if copies = m.nodes[i].copies; copies == plenty {
+				return s.enough
 			}
 		}
-		if best >= s.enough {
-			return s.enough
+		if room += float64(copies) * spare; spare > mostRoom {
+			mostRoom = spare
+		}
+		if spare >= roomy {
+			n := &m.nodes[i]
+			fit := min(slots(request, n.allocatable, n.used.requested, s.crowd.onOneNode.requested), s.node.cost, s.enough)
+			pods, mostPods = pods+copies*fit, max(mostPods, fit)
+		}
+		if (pods >= s.enough || room > s.crowdWeight) && bound() == s.enough {
+			break
 		}
 	}
-	return best
+	return bound()
 }
 
-// spareShare returns how much of an average node others could still take on n, in its
-// scarcest resource, and leave room for request. It is negative if there is none now.
-func (m *Model) spareShare(n *node, request amounts) float64 {
-	spare := math.MaxFloat64
-	for r, amount := range request {
+// smallestShare returns the least that the crowd could take of an average node, among the
+// resources that the pod requests, if all of it were there.
+func (s *siege) smallestShare() float64 {
+	least := math.MaxFloat64
+	for r, amount := range s.Pod.usage.requested {
 		if amount > 0 {
-			spare = min(spare, float64(n.allocatable[r]-n.used.requested[r]-amount)/m.scale[r])
+			least = min(least, float64(s.crowd.onOneNode.requested[r])/s.model.scale[r])
 		}
 	}
-	return spare
+	return least
 }
 
 // AlwaysFitsEach is AlwaysFits for the pods of a DaemonSet, each of which has only its

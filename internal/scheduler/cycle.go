@@ -118,7 +118,7 @@ func (c *cycle) filterNode(i int) {
 		return
 	}
 	class := &c.view.Classes[cell.Class]
-	if r := shortOf(p.usage.requested, class.allocatable, class.used.requested, cell.Load.usage.requested); r >= 0 || p.lacking != "" {
+	if r := shortOf(p.usage.requested, c.allocatable(i), class.used.requested, cell.Load.usage.requested); r >= 0 || p.lacking != "" {
 		c.refusals[i] = Refusal{Filter: FilterResources, resource: r}
 	} else if p.volumes.nodes != nil && !p.volumes.nodes.has(node) {
 		c.refusals[i] = Refusal{Filter: FilterVolume, claim: &p.volumes.limit, bound: true}
@@ -134,7 +134,9 @@ func (c *cycle) refuse(cell int, f Filter, rule *tally) bool {
 	return true
 }
 
-func (c *cycle) node(cell int) int { return c.view.Classes[c.cells[cell].Class].Nodes[0] }
+func (c *cycle) node(cell int) int { return c.view.Classes[c.cells[cell].Class].Example }
+
+func (c *cycle) allocatable(cell int) amounts { return c.view.model.nodes[c.node(cell)].allocatable }
 
 func (c *cycle) domain(t *counter, cell int) int32 { return t.topology.domain[c.node(cell)] }
 
@@ -215,9 +217,9 @@ func (c *cycle) score() *cycle {
 		if mostPreferred > 0 {
 			s.NodeAffinity = maxScore * at(r.preference, i) / mostPreferred
 		}
-		s.Resources = leastAllocated(class.allocatable, c.scoredWith(i, [2]int64{}))
+		s.Resources = leastAllocated(c.allocatable(i), c.scoredWith(i, [2]int64{}))
 		used := [2]int64{class.used.requested[cpu] + load.requested[cpu], class.used.requested[memory] + load.requested[memory]}
-		s.Balance = balancedAllocation(class.allocatable, used, c.pod.usage.requested)
+		s.Balance = balancedAllocation(c.allocatable(i), used, c.pod.usage.requested)
 	}
 	c.scoreSpread()
 	c.scoreAffinity()
@@ -257,7 +259,7 @@ func (c *cycle) winners() []int {
 		total := c.scores[i].Total()
 		r := rankedCell{i, total, total}
 		if crowd := c.view.scope.Crowd; crowd != nil && crowd.onOneNode.requested[podCount] > 0 {
-			allocatable := c.view.Classes[c.cells[i].Class].allocatable
+			allocatable := c.allocatable(i)
 			blur := balanceRange(allocatable, c.pod.usage.requested)
 			r.low -= c.scores[i].Resources - leastAllocated(allocatable, c.scoredWith(i, crowd.onOneNode.scored)) + blur
 			r.high += blur

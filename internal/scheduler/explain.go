@@ -47,7 +47,7 @@ func (v *View) Reason(slot int, cell Cell, r Refusal) string {
 	}
 }
 
-func (v *View) nodeOf(cell Cell) *node { return &v.model.nodes[v.Classes[cell.Class].Nodes[0]] }
+func (v *View) nodeOf(cell Cell) *node { return &v.model.nodes[v.Classes[cell.Class].Example] }
 
 func (p *Pod) untoleratedTaint(n *node) string {
 	taint, _ := corev1helpers.FindMatchingUntoleratedTaint(klog.Background(), n.Spec.Taints, slices.Concat(p.spec.Tolerations, defaultTolerations),

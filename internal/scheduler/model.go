@@ -43,6 +43,8 @@ type Model struct {
 	admission        admission
 	storage          storage
 	assumed          *assumptions
+	partitions       partitions
+	rooms            map[string]*room
 }
 
 type node struct {
@@ -69,6 +71,7 @@ func New(c *cluster.Cluster) *Model {
 		residentIndex:   NewIndex(),
 		lowestPriority:  math.MaxInt32,
 		topologies:      map[string]*topology{},
+		rooms:           map[string]*room{},
 		reaches:         map[string]*reach{},
 		namespaceLabels: map[string]map[string]string{},
 	}

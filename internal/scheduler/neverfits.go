@@ -34,12 +34,12 @@ func (r *reckoning) countsWholeFamily(t *tally) bool {
 // capacities returns the most pods of the family that each node can hold.
 func (r *reckoning) capacities() []int {
 	m, request := r.model, r.Pod.usage.requested
-	capacity, nothing := make([]int, len(m.nodes)), make(amounts, len(request))
+	capacity := make([]int, len(m.nodes))
 	exclusive := slices.DeleteFunc(slices.Clone(r.refusing), func(t *tally) bool { return !r.countsWholeFamily(t) })
 	for i := range m.nodes {
 		if n := &m.nodes[i]; r.open.has(i) {
 			// A linked workload that moves leaves its room behind only on nodes that are shut.
-			capacity[i] = min(slots(request, n.allocatable, n.used.requested, nothing), r.FamilySize+1)
+			capacity[i] = min(slots(request, n.allocatable, n.used.requested, nil), r.FamilySize+1)
 			if slices.ContainsFunc(exclusive, func(t *tally) bool { return t.topology.domain[i] >= 0 }) {
 				capacity[i] = min(capacity[i], 1)
 			}

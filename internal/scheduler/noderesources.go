@@ -134,13 +134,18 @@ func shortOf(request, allocatable, used, more amounts) int {
 	return -1
 }
 
-// slots returns how many pods with the given request a node has room for.
+// slots returns how many pods with the given request a node has room for. more may be nil.
 func slots(request, allocatable, used, more amounts) int {
 	n := int64(plenty)
 	for r, amount := range request {
-		if amount > 0 {
-			n = min(n, (allocatable[r]-used[r]-more[r])/amount)
+		if amount == 0 {
+			continue
 		}
+		free := allocatable[r] - used[r]
+		if more != nil {
+			free -= more[r]
+		}
+		n = min(n, free/amount)
 	}
 	return int(max(n, 0))
 }

@@ -38,6 +38,7 @@ type Pod struct {
 
 	// The rest is set only for pods that are yet to be scheduled.
 	reach *reach
+	room  *room
 	// lacking is a resource that it requests and no node has.
 	lacking  corev1.ResourceName
 	spread   []*constraint
@@ -61,7 +62,7 @@ func (m *Model) NewPod(t Template) *Pod {
 	m.describe(p, spec)
 	p.Unmodelled = unmodelled(spec)
 	p.preempts = spec.PreemptionPolicy == nil || *spec.PreemptionPolicy != corev1.PreemptNever
-	p.reach = m.reachOf(spec)
+	p.reach, p.room = m.reachOf(spec), m.roomFor(p.usage.requested)
 	if slices.Contains(m.cluster.DeviceResources, p.lacking) {
 		p.Unmodelled = "a DeviceClass backs " + string(p.lacking)
 	}

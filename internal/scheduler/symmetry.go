@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
-	"strings"
 )
 
 // Zones are twins if their classes match one for one. Whatever can follow from a layout
@@ -16,52 +15,37 @@ import (
 type zoneClasses struct {
 	zone         int
 	first, count int32
-	// family numbers the sets of twins.
+	// family is the same for twins.
 	family int
 }
 
 // maxMirrored is a number of classes beyond which twins are too unlikely to look for.
-const maxMirrored = 250
+const maxMirrored = 64
 
-// findTwins renumbers the classes. roles says what each is like, apart from its zone.
-func (v *View) findTwins(roles []string) {
-	if len(v.Classes) > maxMirrored {
-		return
+// orderByZone puts the classes with the given numbers in a new order, and finds the twins.
+func (v *View) orderByZone(classes []Class, numbers []int32) []int32 {
+	if len(numbers) > maxMirrored {
+		return numbers
 	}
-	zoneOf := func(class int) int { return v.model.ZoneOf(v.Classes[class].Nodes[0]) }
-	byZone := make([][]int, len(v.model.zones.values)+1)
-	for class := range v.Classes {
-		byZone[zoneOf(class)+1] = append(byZone[zoneOf(class)+1], class)
+	byZone := make([][]int32, len(v.model.zones.values)+1)
+	for _, class := range numbers {
+		zone := v.model.ZoneOf(classes[class].Example)
+		byZone[zone+1] = append(byZone[zone+1], class)
 	}
-	var families []string
-	sorted := make([]Class, 0, len(v.Classes))
-	for i, classes := range byZone {
-		slices.SortStableFunc(classes, func(a, b int) int { return cmp.Compare(roles[a], roles[b]) })
-		z := zoneClasses{zone: i - 1, first: int32(len(sorted)), count: int32(len(classes))}
-		var likeness strings.Builder
-		exists := false
-		for _, class := range classes {
-			c := v.Classes[class]
-			likeness.Write(binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(len(c.Nodes))), uint64(c.Headroom)), uint64(len(roles[class]))))
-			likeness.WriteString(roles[class])
-			sorted, exists = append(sorted, c), exists || c.Headroom == 0
-		}
+	alike := func(a, b int32) bool {
+		return classes[a].role == classes[b].role && classes[a].Size == classes[b].Size && classes[a].Headroom == classes[b].Headroom
+	}
+	numbers = numbers[:0]
+	for i, own := range byZone {
+		slices.SortStableFunc(own, func(a, b int32) int { return cmp.Compare(classes[a].role, classes[b].role) })
+		z := zoneClasses{zone: i - 1, first: int32(len(numbers)), count: int32(len(own)), family: i}
 		// A layout cannot show that a zone without nodes is lost, so such a one has no twin.
-		if z.family = slices.Index(families, likeness.String()); z.family < 0 || !exists {
-			z.family, families = len(families), append(families, likeness.String())
+		if i > 0 && slices.ContainsFunc(own, func(class int32) bool { return classes[class].Headroom == 0 }) {
+			z.family = 1 + slices.IndexFunc(byZone[1:], func(other []int32) bool { return slices.EqualFunc(own, other, alike) })
 		}
-		if i == 0 {
-			families[0] = "no zone"
-		}
-		v.zones = append(v.zones, z)
+		v.zones, v.hasTwins, numbers = append(v.zones, z), v.hasTwins || z.family != i, append(numbers, own...)
 	}
-	v.Classes = sorted
-	for class := range sorted {
-		for _, node := range sorted[class].Nodes {
-			v.classOf[node] = int32(class)
-		}
-	}
-	v.hasTwins = len(families) < len(v.zones)
+	return numbers
 }
 
 // Twins returns the zones that are interchangeable with one, itself included.

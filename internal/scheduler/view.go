@@ -34,7 +34,11 @@ type View struct {
 	// plans has an entry for each slot, nil if its pod is never scheduled.
 	plans         []*plan
 	distinctPlans []*plan
-	classOf       []int32
+
+	// plain and special say which class each node had before they were renumbered.
+	plain      *plainClasses
+	special    map[int]int32
+	renumbered []int32
 	// zones starts with the nodes that have none.
 	zones    []zoneClasses
 	hasTwins bool
@@ -44,19 +48,6 @@ type View struct {
 	loads      map[string]*Load
 	empty      *Load
 	scratch    scratch
-}
-
-// A Class is a set of interchangeable nodes.
-type Class struct {
-	// Nodes is the class's nodes. For one that grows, it is the stand-in.
-	Nodes []int
-	// Headroom is how many nodes the cluster may add to it. Such a class starts empty.
-	Headroom int
-	// Start is the load that its nodes start with.
-	Start *Load
-
-	allocatable amounts
-	used        *usage
 }
 
 // A plan is the rules of one pod, laid out by slot and class.
@@ -115,7 +106,7 @@ func (m *Model) NewView(scope Scope) *View {
 		for t := range p.counters {
 			t.base = make([]int32, len(v.Classes))
 			for _, h := range t.residents {
-				if class := v.classOf[h.node]; v.Classes[class].Nodes[0] == int(h.node) {
+				if class := v.ClassOf(int(h.node)); v.Classes[class].Example == int(h.node) {
 					t.base[class] += h.weight
 				}
 			}
@@ -168,14 +159,11 @@ func (v *View) Start() []Cell {
 	var cells []Cell
 	for i, class := range v.Classes {
 		if class.Headroom == 0 {
-			cells = append(cells, Cell{Class: int32(i), Load: class.Start, Nodes: int32(len(class.Nodes))})
+			cells = append(cells, Cell{Class: int32(i), Load: class.Start, Nodes: int32(class.Size)})
 		}
 	}
 	return cells
 }
-
-// ClassOf returns the class of a node.
-func (v *View) ClassOf(node int) int32 { return v.classOf[node] }
 
 // Lingers reports whether a terminating pod of the given slot can make a difference
 // to a pod that is scheduled meanwhile. Where only filters count, one that merely

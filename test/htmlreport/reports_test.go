@@ -2,6 +2,7 @@ package htmlreport
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/kubestow/kubestow/internal/cluster"
@@ -70,8 +71,8 @@ func smallReport(t *testing.T) *report.Report {
 		Trace: []scenario.Step{
 			step(scenario.Runs, scenario.Old, "worker-a-1"), step(scenario.Runs, scenario.Old, "worker-b-1"), step(scenario.Runs, scenario.Old, "worker-c-1"),
 			{Action: scenario.Pending, Revision: scenario.New, Refusals: []scenario.Refusal{
-				{Filter: scheduler.FilterAntiAffinity, Reason: "fail pod anti-affinity", Nodes: []string{"worker-c-1", "worker-a-1"}},
-				{Filter: scheduler.FilterResources, Reason: "lack room", Nodes: []string{"worker-b-1"}},
+				{Filter: scheduler.FilterAntiAffinity, Reason: "fail pod anti-affinity", Count: 2, Nodes: slices.Values([]string{"worker-c-1", "worker-a-1"})},
+				{Filter: scheduler.FilterResources, Reason: "lack room", Count: 1, Nodes: slices.Values([]string{"worker-b-1"})},
 			}},
 			{Action: scenario.Blocked, Note: "no old pod may stop first"},
 		},
@@ -95,6 +96,7 @@ func largeReport(t *testing.T) *report.Report {
 		{Filter: scheduler.FilterResources, Reason: "lack room"},
 		{Filter: scheduler.FilterSpread, Reason: "would exceed maxSkew"},
 	}
+	names := make([][]string, len(refusals))
 	for i, n := range r.Cluster.Nodes {
 		why := 2
 		if i < 1667 {
@@ -102,7 +104,10 @@ func largeReport(t *testing.T) *report.Report {
 		} else if i%7 == 0 {
 			why = 1
 		}
-		refusals[why].Nodes = append(refusals[why].Nodes, n.Name)
+		names[why] = append(names[why], n.Name)
+	}
+	for i := range refusals {
+		refusals[i].Count, refusals[i].Nodes = len(names[i]), slices.Values(names[i])
 	}
 	var trace []scenario.Step
 	for i := range 39 {

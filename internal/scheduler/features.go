@@ -2,6 +2,8 @@ package scheduler
 
 import (
 	"encoding/binary"
+	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/kubestow/kubestow/internal/workload"
@@ -18,7 +20,10 @@ type features struct {
 	// request is the most that any pod requests, and sameSize whether all request that.
 	request  amounts
 	sameSize bool
-	// special holds the few nodes that have more to them.
+	// mostPods is a number of pods that the View never puts on one node.
+	mostPods    int64
+	filtersOnly bool
+	// special holds the few nodes that have more to them. The rest are plain.
 	special map[int]*specialNode
 }
 
@@ -64,6 +69,8 @@ func (f *features) addTopology(t *topology) {
 func (v *View) gatherFeatures() *features {
 	m := v.model
 	f := &features{open: m.noNodes(), request: slices.Clone(v.pods[0].usage.requested), sameSize: true, special: map[int]*specialNode{}}
+	// Rounding up lets more Views share a partition.
+	f.mostPods, f.filtersOnly = 1<<bits.Len(uint(v.scope.MostPods)), v.scope.FiltersOnly
 	f.addTopology(m.zones)
 	for _, p := range v.pods {
 		f.addPod(p, !v.scope.FiltersOnly)
@@ -157,55 +164,6 @@ func (v *View) vacate(f *features) {
 	}
 }
 
-// classify sorts the nodes into classes.
-func (v *View) classify() {
-	m, f := v.model, v.gatherFeatures()
-	isSpecial := m.noNodes()
-	for node := range f.special {
-		isSpecial.add(node)
-	}
-	classes := map[string]int32{}
-	v.classOf = make([]int32, len(m.nodes))
-	var key []byte
-	var roles []string
-	for i := range m.nodes {
-		class := Class{Start: v.empty, allocatable: m.nodes[i].allocatable, used: &m.nodes[i].used}
-		key = key[:0]
-		var tallies []byte
-		if isSpecial.has(i) {
-			n := f.special[i]
-			if n.start != nil {
-				class.Start = n.start
-			}
-			if n.used != nil {
-				class.used = n.used
-			}
-			tallies = n.tallies
-		}
-		key = binary.AppendVarint(key, int64(m.ZoneOf(i)))
-		if m.isStandIn(i) {
-			class.Headroom = m.nodes[i].copies
-			key = binary.AppendUvarint(key, uint64(i+1))
-		}
-		key = append(key, 0)
-		role := len(key)
-		key = binary.AppendUvarint(key, uint64(class.Start.ID))
-		key = append(v.appendRoom(f.appendTo(key, i), f, i, &class), tallies...)
-		number, known := classes[string(key)]
-		if !known {
-			number = int32(len(v.Classes))
-			classes[string(key)] = number
-			v.Classes = append(v.Classes, class)
-			if len(roles) < maxMirrored {
-				roles = append(roles, string(key[role:]))
-			}
-		}
-		v.classOf[i] = number
-		v.Classes[number].Nodes = append(v.Classes[number].Nodes, i)
-	}
-	v.findTwins(roles)
-}
-
 func (f *features) appendTo(key []byte, node int) []byte {
 	for _, set := range f.sets {
 		key = append(key, byte(set[node>>6]>>(node&63)&1))
@@ -213,7 +171,7 @@ func (f *features) appendTo(key []byte, node int) []byte {
 	for _, numbers := range f.numbers {
 		key = binary.AppendVarint(key, int64(numbers[node]))
 	}
-	// The first topology is the zones, which classify spells out.
+	// The first topology is the zones, which a partition spells out.
 	for _, t := range f.topologies[1:] {
 		key = binary.AppendVarint(key, int64(t.domain[node]))
 	}
@@ -221,23 +179,39 @@ func (f *features) appendTo(key []byte, node int) []byte {
 }
 
 // appendRoom spells out as much of a node's resources as can make a difference.
-func (v *View) appendRoom(key []byte, f *features, node int, class *Class) []byte {
+func (f *features) appendRoom(key []byte, node int, allocatable amounts, used *usage) []byte {
 	if !f.open.has(node) {
 		return key
 	}
-	most := int64(v.scope.MostPods)
-	if v.scope.FiltersOnly && f.sameSize {
-		return binary.AppendVarint(key, min(most, int64(slots(f.request, class.allocatable, class.used.requested, v.empty.usage.requested))))
+	if f.filtersOnly && f.sameSize {
+		return binary.AppendVarint(key, min(f.mostPods, int64(slots(f.request, allocatable, used.requested, nil))))
 	}
 	for r, request := range f.request {
-		free := class.allocatable[r] - class.used.requested[r]
-		if v.scope.FiltersOnly || r > memory {
-			key = binary.AppendVarint(key, max(0, min(free, request*most)))
+		free := allocatable[r] - used.requested[r]
+		if f.filtersOnly || r > memory {
+			key = binary.AppendVarint(key, max(0, min(free, request*f.mostPods)))
 			continue
 		}
-		for _, n := range [...]int64{class.allocatable[r], free, class.used.scored[r]} {
+		for _, n := range [...]int64{allocatable[r], free, used.scored[r]} {
 			key = binary.AppendVarint(key, n)
 		}
 	}
 	return key
+}
+
+// identity returns a string that is the same for features that sort the plain nodes alike.
+func (f *features) identity() string {
+	key := fmt.Appendf(nil, "%v %v %v %v", f.request, f.sameSize, f.mostPods, f.filtersOnly)
+	for _, t := range f.topologies {
+		key = fmt.Appendf(key, " %p", t)
+	}
+	for _, numbers := range f.numbers {
+		key = fmt.Appendf(key, " %p", numbers)
+	}
+	for _, set := range append(slices.Clip(f.sets), f.open) {
+		for _, word := range set {
+			key = binary.LittleEndian.AppendUint64(key, word)
+		}
+	}
+	return string(key)
 }
