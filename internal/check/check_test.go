@@ -90,6 +90,7 @@ func TestSeverities(t *testing.T) {
 		{"contradicting node rules", web(1, "nodeSelector: {pool: a}", "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "+
 			"{nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: DoesNotExist}]}]}}}"), "", "error node-rule-unsatisfiable"},
 		{"a key that is the same everywhere", web(2, apart("kubernetes.io/os")), nodes("", 3), "error install-stuck"},
+		{"tied to a node by name", web(1, "nodeName: pool-a-1"), nodes("a, b", 1), "error drain-stuck"},
 		{"another scheduler", web(2, "schedulerName: volcano"), nodes("a, b", 2), "note undecided"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

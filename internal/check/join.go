@@ -144,6 +144,8 @@ func repeats(earlier, f *report.Finding) bool {
 	case was.Scenario == scenario.Install && was.Cause != nil && is.Cause != nil:
 		// An install that only sometimes hangs lets the others start, and hang on the same rule.
 		return slices.Equal(earlier.Field, f.Field) && is.Cause.Kind == scenario.NoNodeFits
+	case was.Cause != nil && is.Cause != nil && was.Cause.Kind == scenario.PodReturns:
+		return is.Cause.Kind == scenario.PodReturns
 	case was.Breach != nil && was.Cause == nil && is.Cause == nil:
 		return slices.Equal(earlier.Field, f.Field) || earlier.Rule == f.Rule && f.Severity == lint.Note
 	}

@@ -84,6 +84,10 @@ func mendTerm(w *workload.Workload, t lint.Term, f *report.Finding, rule *lint.R
 		if f.MeantOwnPods {
 			return selectOwnPods(w, t)
 		}
+		if f.MeantNamespace != "" {
+			return []change{termChange(t, costMend, "add "+f.MeantNamespace+" to namespaces", "",
+				func(_ *workload.Workload, t lint.Term) { t.Pod.Namespaces = append(t.Pod.Namespaces, f.MeantNamespace) })}
+		}
 	case lint.SelectorMissing, lint.SelectorCatchesOthers:
 		return selectOwnPods(w, t)
 	case lint.SpreadTooLoose:
@@ -100,7 +104,7 @@ func mendTerm(w *workload.Workload, t lint.Term, f *report.Finding, rule *lint.R
 
 func stopOneFirst(w *workload.Workload, replicas int) []change {
 	one, none := intstr.FromInt32(1), intstr.FromInt32(0)
-	c := change{text: "set maxUnavailable: 1", cost: costPace, part: strategyPart}
+	c := change{text: "set maxUnavailable: 1", setting: "strategy", cost: costPace, part: strategyPart}
 	c.tradeOff = fmt.Sprintf("an update runs on %d of %d replicas at times", replicas-1, replicas)
 	if replicas == 1 {
 		c.tradeOff = "the only replica is down for a while in each update"
@@ -172,14 +176,20 @@ func loosen(w *workload.Workload, t lint.Term, f *report.Finding) []change {
 	if c.NodeAffinityPolicy != nil && *c.NodeAffinityPolicy != honor {
 		edit(costMend, "set nodeAffinityPolicy: Honor", "", func(c *corev1.TopologySpreadConstraint) { c.NodeAffinityPolicy = &honor })
 	}
-	if c.MinDomains != nil && *c.MinDomains > 2 {
-		fewer := *c.MinDomains - 1
-		edit(costPace+1, fmt.Sprintf("set minDomains: %d", fewer), "replicas may use as few as "+english.Count(int(fewer), domain),
-			func(c *corev1.TopologySpreadConstraint) { c.MinDomains = &fewer })
-	}
 	if c.MinDomains != nil {
+		first := len(changes)
+		// Spreading over at least two is what minDomains is mostly for.
+		for _, n := range slices.Compact([]int32{*c.MinDomains - 1, min(*c.MinDomains-1, 3), 2}) {
+			if n >= 2 && n < *c.MinDomains {
+				edit(costPace+1+len(changes)-first, fmt.Sprintf("set minDomains: %d", n), "replicas may use as few as "+english.Count(int(n), domain),
+					func(c *corev1.TopologySpreadConstraint) { c.MinDomains = &n })
+			}
+		}
 		edit(costLoosen, "remove minDomains", "replicas may all use one "+domain+" if there is no other",
 			func(c *corev1.TopologySpreadConstraint) { c.MinDomains = nil })
+		for i := first; i < len(changes); i++ {
+			changes[i].setting = "minDomains"
+		}
 	}
 	if c.MaxSkew == 1 {
 		edit(costLoosen, "set maxSkew: 2", "one "+domain+" may hold two replicas more than another",

@@ -39,6 +39,8 @@ type change struct {
 	text, where, tradeOff string
 	cost                  int
 	part                  part
+	// setting names what the change sets, if others set it to another value.
+	setting string
 	// edit changes a copy of the workload. It returns false if the setting is not
 	// there, as when a policy supplied it. It is nil for a change to a budget.
 	edit func(*workload.Workload) bool
@@ -51,6 +53,11 @@ func (c change) String() string {
 		return c.text
 	}
 	return c.text + " in the " + c.where
+}
+
+// excludes reports whether it would be pointless to make both changes.
+func (c change) excludes(other change) bool {
+	return c.where == other.where && (c.text == other.text || c.setting != "" && c.setting == other.setting)
 }
 
 // termChange returns a change that edits the term equal to t. Its place may

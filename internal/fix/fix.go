@@ -62,6 +62,13 @@ func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
 	if s.base, err = s.evaluate(s.state, nil); err != nil {
 		return nil, err
 	}
+	// What is out of reach may keep a guarantee that the change within reach gives up.
+	if reach.Placement && !reach.Strategy {
+		if _, err := Suggest(ctx, s.placedInput(), s.base.report, unbounded); err != nil {
+			return nil, err
+		}
+	}
+	outOfReach := s.base
 	plan := &Plan{}
 	// A change can bring a finding to light, or make one mendable.
 	for mended := true; mended; {
@@ -71,6 +78,9 @@ func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
 			for _, solved := range w.solved {
 				f := *solved.target
 				f.Fix = solved.fix
+				if better := outOfReach.fixFor(solved.id); better != nil && better.Change != f.Fix.Change && solved.trial.weakens() {
+					f.Fix.TradeOff += "; a policy cannot make the smaller change: " + better.Change
+				}
 				plan.Fixed = append(plan.Fixed, f)
 			}
 		})
@@ -89,9 +99,16 @@ func Apply(ctx context.Context, in Input, reach Reach) (*Plan, error) {
 		}
 	}
 	plan.Rest = s.base.report
-	in.Cluster, in.Workloads, in.Place = s.state.cluster, s.state.placed, nil
-	_, err = Suggest(ctx, in, plan.Rest, unbounded)
+	_, err = Suggest(ctx, s.placedInput(), plan.Rest, unbounded)
 	return plan, err
+}
+
+// placedInput returns the solver's state as an input in which every rule can be
+// changed, wherever it came from.
+func (s *solver) placedInput() Input {
+	in := s.in
+	in.Cluster, in.Workloads, in.Place = s.state.cluster, s.state.placed, nil
+	return in
 }
 
 // unbounded is an effort that never runs out.
@@ -123,6 +140,9 @@ func Suggest(ctx context.Context, in Input, r *report.Report, effort int) (bool,
 func (s *solver) suggest(r *report.Report) (err error) {
 	if s.base, err = s.complete(r, s.state, s.in.Options); err != nil {
 		return err
+	}
+	for i := range r.Findings {
+		r.Findings[i].Fix = nil
 	}
 	keepsRules := map[*report.Finding]bool{}
 	err = s.eachWave(func(w *wave) {

@@ -2,11 +2,13 @@ package fix_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
 
 	"github.com/kubestow/kubestow/internal/check"
 	"github.com/kubestow/kubestow/internal/check/checktest"
@@ -106,6 +108,38 @@ func TestWhatIsWrittenIsWhatWasChecked(t *testing.T) {
 	}
 }
 
+// The static rules' fixtures hold every kind of fault.
+func TestEveryFixtureSettlesAfterOneFix(t *testing.T) {
+	archives, err := filepath.Glob("../lint/testdata/*.txtar")
+	if err != nil || len(archives) == 0 {
+		t.Fatalf("no fixtures: %v", err)
+	}
+	for _, path := range archives {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, fixture := range archive.Files {
+			if strings.HasSuffix(fixture.Name, "@itself") {
+				continue
+			}
+			plan, fixed := apply(t, string(fixture.Data), threeZones, check.Options{}, true)
+			if again, twice := apply(t, fixed, threeZones, check.Options{}, true); twice != fixed || len(plan.Fixed) > 0 == (fixed == string(fixture.Data)) {
+				t.Errorf("%s, %s: first %q, then %q", path, fixture.Name, changes(plan.Fixed), changes(again.Fixed))
+			}
+		}
+	}
+}
+
+func TestABudgetOfTwoWorkloadsIsChangedOnce(t *testing.T) {
+	app := deployment("api", 2, "containers: [{name: app}]") + deployment("web", 3, apart("web", "topology.kubernetes.io/zone")) +
+		"---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {maxUnavailable: 0, selector: {}}}\n"
+	plan, _ := apply(t, app, "", only(scenario.Rollout), false)
+	if got, want := changes(plan.Fixed), "give PodDisruptionBudget/all maxUnavailable: 1; set maxUnavailable: 1"; got != want {
+		t.Errorf("changes = %q, want %q", got, want)
+	}
+}
+
 func caseNamed(t *testing.T, name string) checktest.Case {
 	t.Helper()
 	cases := checktest.Cases(t)
@@ -168,14 +202,37 @@ func TestMoreNodesAreCountedAndPlaced(t *testing.T) {
 	}
 }
 
+func TestChangesBeyondTheObservedCases(t *testing.T) {
+	const joinsCache = "containers: [{name: app}]\naffinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: cache}}}]}}"
+	cacheElsewhere := strings.Replace(deployment("cache", 1, "containers: [{name: app}]"), "{name: cache}", "{name: cache, namespace: data}", 1)
+	spread := func(more string) string {
+		return "containers: [{name: app}]\ntopologySpreadConstraints: [{topologyKey: topology.kubernetes.io/zone, " +
+			"whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}, " + more + "}]"
+	}
+	for app, want := range map[string]string{
+		deployment("web", 2, joinsCache) + cacheElsewhere:         "add data to namespaces in the affinity term over nodes",
+		deployment("web", 2, joinsCache):                          "change required to preferred in the affinity term over nodes",
+		deployment("web", 6, spread("maxSkew: 1, minDomains: 6")): "set minDomains: 3 in the spread constraint over zones",
+	} {
+		if plan, _ := apply(t, app, threeZones, only(scenario.Install), false); changes(plan.Fixed) != want {
+			t.Errorf("changes = %q, want %q for\n%s", changes(plan.Fixed), want, app)
+		}
+	}
+}
+
 func TestAChangeThatHarmsAnotherWorkloadIsNotMade(t *testing.T) {
 	// Mended, the selector would put a replica on every node, and leave none for the batch pod that avoids them.
 	web := deployment("web", 3, strings.Replace(apart("web", "kubernetes.io/hostname"), "{app: web}", "{role: web}", 1)+
 		"\nnodeSelector: {kubernetes.io/os: linux}")
 	web = strings.Replace(web, "affinity: {", "affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: "+
 		"[{weight: 100, podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}}]}, ", 1)
-	app := web + deployment("batch", 1, apart("web", "kubernetes.io/hostname"))
+	harmless := deployment("api", 2, apart("api", "topology.kubernetes.io/hostname"))
+	app := web + deployment("batch", 1, apart("web", "kubernetes.io/hostname")) + harmless
 	_, fixed := apply(t, app, threeZones, only(scenario.Install), false)
+	if strings.Contains(fixed, harmless) {
+		t.Errorf("the change that was tried beside it was not made:\n%s", fixed)
+	}
 	for _, o := range checktest.Load(t, fixed, threeZones).Check(t, only(scenario.Install)).Outcomes {
 		if o.Results[0].Verdict != scenario.Completes {
 			t.Errorf("%s is %s after the fix:\n%s", o.Workload, o.Results[0].Verdict, fixed)

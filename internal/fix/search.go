@@ -59,10 +59,7 @@ func (x *search) extend(parent *trial, problem *report.Finding) {
 	// A rule that did nothing guaranteed nothing, so it may be mended and softened in one go.
 	mayWeaken := x.solver.in.MayWeaken || x.target.Severity == lint.Error || x.target.Result == nil
 	for _, c := range candidates(x.solver.state.cluster, problem, x.before.outcome.Replicas) {
-		if !x.solver.canMake(c) || c.cost >= costLoosen && !mayWeaken ||
-			slices.ContainsFunc(parent.changes, func(made change) bool {
-				return made.String() == c.String() || made.part == strategyPart && c.part == strategyPart
-			}) {
+		if !x.solver.canMake(c) || c.cost >= costLoosen && !mayWeaken || slices.ContainsFunc(parent.changes, c.excludes) {
 			continue
 		}
 		child := &trial{edited: parent.edited, changes: append(slices.Clip(parent.changes), c), cost: parent.cost + c.cost}

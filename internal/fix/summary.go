@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kubestow/kubestow/internal/lint"
@@ -66,6 +67,16 @@ func (s *summary) identify(f *report.Finding) findingID {
 	return findingID{s.index[f.Workload], f.Rule, f.Field.String(), f.Title}
 }
 
+// fixFor returns the Fix of the finding that has the given identity, or nil.
+func (s *summary) fixFor(id findingID) *report.Fix {
+	for _, f := range s.workloads[id.workload].problems {
+		if s.identify(f) == id {
+			return f.Fix
+		}
+	}
+	return nil
+}
+
 // noWorse reports whether every workload but those given stands as well as before.
 func (s *summary) noWorse(before *summary, except []int) bool {
 	excepted := map[int]bool{}
@@ -97,10 +108,16 @@ func (s *standing) newProblems(before *standing, target *report.Finding) []*repo
 	for _, f := range before.problems {
 		if f != target {
 			allowed[f.Rule]++
+		} else if f.Cause != f.Rule {
+			allowed[f.Cause]++ // the hang may go, and the mild fault behind it stay
 		}
 	}
 	var found []*report.Finding
 	for _, f := range s.problems {
+		// No change makes a budget block. Its finding goes to whichever of its workloads is judged.
+		if cmp.Or(f.Cause, f.Rule) == lint.BudgetBlocksEviction && (target == nil || target.Budget == nil) {
+			continue
+		}
 		if count(s.problems, f.Rule) > allowed[f.Rule] && !before.hid(f) {
 			found = append(found, f)
 		}

@@ -74,6 +74,8 @@ type Finding struct {
 	Meant, Written string
 	// MeantOwnPods is true of a selector that was surely meant for the workload's own pods.
 	MeantOwnPods bool
+	// MeantNamespace is where the pods are that a term looks for in vain.
+	MeantNamespace string
 	// Refused is true if no pod of Workload would ever run.
 	Refused bool
 }

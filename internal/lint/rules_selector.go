@@ -66,10 +66,10 @@ workload has one replica or another rule that keeps them apart.`,
 		switch {
 		case p.labels.matches(t.selector):
 			f.Detail += " in the namespaces it lists, which leave out its own, " + p.w.Namespace
-			f.Help = "add " + p.w.Namespace + " to namespaces, or remove the list"
+			f.MeantNamespace, f.Help = p.w.Namespace, "add "+p.w.Namespace+" to namespaces, or remove the list"
 		case elsewhere != nil && t.Pod != nil && (p.knowsPods() || p.pods.reaches(p.w.Namespace, t.Term, p.w.Namespace)):
 			f.Detail += fmt.Sprintf(" where the rule looks; %s does, in namespace %s", elsewhere.owner, elsewhere.owner.Namespace)
-			f.Help = "add namespaces: [" + elsewhere.owner.Namespace + "]"
+			f.MeantNamespace, f.Help = elsewhere.owner.Namespace, "add namespaces: ["+elsewhere.owner.Namespace+"]"
 		case ownLabel != "":
 			f.Detail += "; its own pods have " + ownLabel
 			f.MeantOwnPods = t.Separates()
@@ -183,7 +183,7 @@ each one's replicas apart.`,
 				Severity: severity,
 				Field:    t.Path.Key("labelSelector"),
 				Title:    "counts the pods of " + other.owner.String() + " as its own",
-				Detail:   fmt.Sprintf("They too match %s in its %s, %s.", describeSelector(t.selector), t, effect),
+				Detail:   fmt.Sprintf("Its %s selects %s, which %s matches too, %s.", t, describeSelector(t.selector), other.owner, effect),
 				Help:     "select labels that only its own pods have",
 			})
 			return

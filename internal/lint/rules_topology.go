@@ -177,23 +177,28 @@ It is a note for anti-affinity where another rule keeps the replicas apart.`,
 	},
 }
 
+// builtInMaxSkew is the looser of the scheduler's two default constraints.
+const builtInMaxSkew = 5
+
 // SpreadTooLoose reports a constraint that no layout could break.
 var SpreadTooLoose = &Rule{
 	Name:     "spread-too-loose",
 	Severity: Warning,
-	Summary:  "A hard spread constraint allows all replicas in one place",
+	Summary:  "A spread constraint allows all replicas in one place",
 	Doc: `A DoNotSchedule constraint only refuses nodes; it does not score them. With a
 maxSkew of at least the number of replicas it refuses none, and still switches the
-scheduler's built-in spread off.`,
+scheduler's built-in spread off. A ScheduleAnyway constraint counts for less the
+larger its maxSkew, and is reported where that is also over the built-in 5.`,
 	Remedy: "Lower maxSkew, usually to 1.",
 	checkTerm: func(p *pass, t *term) {
-		if t.Kind != Spread || !t.Hard || !t.own || !p.replicated() || int(t.Constraint.MaxSkew) < p.size.Most || p.firstOther(t) != nil {
+		if t.Kind != Spread || !t.own || !p.replicated() || int(t.Constraint.MaxSkew) < p.size.Most ||
+			!t.Hard && t.Constraint.MaxSkew <= builtInMaxSkew || p.firstOther(t) != nil {
 			return
 		}
 		f := Finding{
 			Field: t.Path.Key("maxSkew"),
 			Title: "may put all its replicas in one " + Domain(t.key),
-			Detail: fmt.Sprintf("maxSkew is %d and there are at most %d replicas, so the constraint refuses no layout.",
+			Detail: fmt.Sprintf("maxSkew is %d and there are at most %d replicas, so every layout is within it.",
 				t.Constraint.MaxSkew, p.size.Most),
 			Help: "set maxSkew: 1",
 		}
