@@ -21,12 +21,12 @@ type Refusal struct {
 
 // A Score is what each plugin gives a node, from 0 to 100.
 type Score struct {
-	Taints, NodeAffinity, Spread, PodAffinity, Resources, Balance, Images int64
+	Taints, NodeAffinity, Spread, PodAffinity, Resources, Balance, Images, Volumes int64
 }
 
 // Total weighs the scores as the default profile does.
 func (s *Score) Total() int64 {
-	return 3*s.Taints + 2*(s.NodeAffinity+s.Spread+s.PodAffinity) + s.Resources + s.Balance + s.Images
+	return 3*s.Taints + 2*(s.NodeAffinity+s.Spread+s.PodAffinity) + s.Resources + s.Balance + s.Images + s.Volumes
 }
 
 // A cycle is one attempt to schedule a pod in one layout. Its lists are by cell.
@@ -117,8 +117,7 @@ func (c *cycle) filterNode(i int) {
 		c.refusals[i].Filter = f
 		return
 	}
-	class := &c.view.Classes[cell.Class]
-	if r := shortOf(p.usage.requested, c.allocatable(i), class.used.requested, cell.Load.usage.requested); r >= 0 || p.lacking != "" {
+	if r := shortOf(p.usage.requested, c.allocatable(i), c.used(i).requested, cell.Load.usage.requested); r >= 0 || p.lacking != "" {
 		c.refusals[i] = Refusal{Filter: FilterResources, resource: r}
 	} else if p.volumes.nodes != nil && !p.volumes.nodes.has(node) {
 		c.refusals[i] = Refusal{Filter: FilterVolume, claim: &p.volumes.limit, bound: true}
@@ -137,6 +136,14 @@ func (c *cycle) refuse(cell int, f Filter, rule *tally) bool {
 func (c *cycle) node(cell int) int { return c.view.Classes[c.cells[cell].Class].Example }
 
 func (c *cycle) allocatable(cell int) amounts { return c.view.model.nodes[c.node(cell)].allocatable }
+
+// used returns what the residents take of a cell's node. Those of an unreachable one have gone.
+func (c *cycle) used(cell int) *usage {
+	if c.cells[cell].Condition == Unreachable {
+		return &c.view.empty.usage
+	}
+	return c.view.Classes[c.cells[cell].Class].used
+}
 
 func (c *cycle) domain(t *counter, cell int) int32 { return t.topology.domain[c.node(cell)] }
 
@@ -209,7 +216,7 @@ func (c *cycle) score() *cycle {
 		mostTaints, mostPreferred = max(mostTaints, at(r.softTaints, i)), max(mostPreferred, at(r.preference, i))
 	}
 	for _, i := range c.feasible {
-		class, load, s := &c.view.Classes[c.cells[i].Class], &c.cells[i].Load.usage, &c.scores[i]
+		load, s := &c.cells[i].Load.usage, &c.scores[i]
 		s.Taints, s.Images = maxScore, at(c.plan.images, i)
 		if mostTaints > 0 {
 			s.Taints -= maxScore * at(r.softTaints, i) / mostTaints
@@ -218,18 +225,19 @@ func (c *cycle) score() *cycle {
 			s.NodeAffinity = maxScore * at(r.preference, i) / mostPreferred
 		}
 		s.Resources = leastAllocated(c.allocatable(i), c.scoredWith(i, [2]int64{}))
-		used := [2]int64{class.used.requested[cpu] + load.requested[cpu], class.used.requested[memory] + load.requested[memory]}
+		used := [2]int64{c.used(i).requested[cpu] + load.requested[cpu], c.used(i).requested[memory] + load.requested[memory]}
 		s.Balance = balancedAllocation(c.allocatable(i), used, c.pod.usage.requested)
 	}
 	c.scoreSpread()
 	c.scoreAffinity()
+	c.scoreVolumes()
 	return c
 }
 
 // scoredWith returns what NodeResourcesFit takes a cell's node to hold with the pod and more.
 func (c *cycle) scoredWith(cell int, more [2]int64) [2]int64 {
 	for r := range more {
-		more[r] += c.view.Classes[c.cells[cell].Class].used.scored[r] + c.cells[cell].Load.usage.scored[r] + c.plan.scored[r]
+		more[r] += c.used(cell).scored[r] + c.cells[cell].Load.usage.scored[r] + c.plan.scored[r]
 	}
 	return more
 }

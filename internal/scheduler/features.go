@@ -78,7 +78,7 @@ func (v *View) gatherFeatures() *features {
 	for _, c := range v.claims {
 		f.addTopology(c.holds)
 		if c.pool != nil {
-			addDistinct(&f.numbers, c.pool.supply)
+			addDistinct(&f.numbers, c.pool.assortment)
 		}
 	}
 	var serial uint64

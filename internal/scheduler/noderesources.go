@@ -89,12 +89,14 @@ func (m *Model) usageOf(spec *corev1.PodSpec) (u usage, lacking corev1.ResourceN
 }
 
 // scoredAsIncoming is what NodeResourcesFit takes the pod being scheduled to request.
-// With pod-level requests, that differs from what it is charged once bound.
+// That leaves out pod-level requests, though it is charged for them once bound.
 func (p *Pod) scoredAsIncoming() [2]int64 {
 	if p.spec.Resources == nil || p.usage.requested[podCount] == 0 {
 		return p.usage.scored
 	}
-	return scoredRequests(&corev1.Pod{Spec: *p.spec}, scoringDefaults)
+	pod := &corev1.Pod{Spec: *p.spec}
+	pod.Spec.Resources = nil
+	return scoredRequests(pod, scoringDefaults)
 }
 
 func scoredRequests(pod *corev1.Pod, defaults corev1.ResourceList) [2]int64 {

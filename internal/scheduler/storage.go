@@ -40,8 +40,10 @@ type pool struct {
 	class string
 	// holds is nil if the volumes are not each tied to one domain of one topology.
 	holds *topology
-	// supply is how many of them each node can reach.
-	supply []int32
+	// sizes are those of the volumes that each node can reach, smallest first.
+	sizes [][]int64
+	// assortment is a number for each node, equal where sizes are.
+	assortment []int32
 }
 
 func claimID(namespace, name string) string { return namespace + "/" + name }
@@ -162,16 +164,24 @@ func (m *Model) poolFor(c *corev1.PersistentVolumeClaim, class string) *pool {
 	if known := m.storage.pools[key]; known != nil {
 		return known
 	}
-	p := &pool{class: class, supply: make([]int32, len(m.nodes))}
+	p := &pool{class: class, sizes: make([][]int64, len(m.nodes))}
 	candidates := []*topology{m.eachNode, m.zones, m.whole}
 	for _, v := range suitable {
 		nodes := *cmp.Or(m.nodesOfVolume(v), &m.whole.labelled)
 		candidates = slices.DeleteFunc(candidates, func(t *topology) bool { return !t.isDomain(nodes) })
 		for n := range m.nodes {
 			if nodes.has(n) {
-				p.supply[n]++
+				p.sizes[n] = append(p.sizes[n], v.Spec.Capacity.Storage().Value())
 			}
 		}
+	}
+	numbers := map[string]int32{}
+	for _, sizes := range p.sizes {
+		text := fmt.Sprint(sizes)
+		if _, known := numbers[text]; !known {
+			numbers[text] = int32(len(numbers))
+		}
+		p.assortment = append(p.assortment, numbers[text])
 	}
 	if len(candidates) > 0 {
 		p.holds = candidates[0]

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,7 @@ type claim struct {
 	holds *topology
 	// pool is nil if volumes are provisioned on demand.
 	pool *pool
+	size int64
 }
 
 // WithClaims returns a pod like p that also mounts the given claims, which its
@@ -77,7 +79,7 @@ func (m *Model) addVolumes(p *Pod) {
 // addClaim lets a claim limit where p goes. One that lasts outlives the pod.
 func (m *Model) addClaim(p *Pod, c *corev1.PersistentVolumeClaim, use claimUse, lasts bool) {
 	class, className := m.storage.classOf(c)
-	unbound := &claim{claimUse: use, id: claimID(c.Namespace, c.Name)}
+	unbound := &claim{claimUse: use, id: claimID(c.Namespace, c.Name), size: c.Spec.Resources.Requests.Storage().Value()}
 	if m.assumed != nil {
 		if unbound.holds = m.provisionedIn(class, c); lasts && unbound.holds != nil {
 			p.volumes.unbound = append(p.volumes.unbound, unbound)
@@ -195,7 +197,7 @@ func (c *cycle) filterClaims() {
 			case home >= 0:
 				fits = c.sameDomain(claim.holds, i, home)
 			case claim.pool != nil:
-				fits = c.takenFrom(claim.pool, i)+needed[claim.pool] <= claim.pool.supply[c.node(i)]
+				fits = c.takenFrom(claim.pool, i)+needed[claim.pool] <= int32(len(claim.pool.sizes[c.node(i)]))
 			default:
 				fits = true
 			}
@@ -203,6 +205,35 @@ func (c *cycle) filterClaims() {
 				c.refusals[i].claim, c.refusals[i].bound = &claim.claimUse, home >= 0
 			}
 		}
+	}
+}
+
+// scoreVolumes favours the nodes whose free volumes have most to spare beyond what the
+// pod claims. Each claim takes the smallest that is left.
+func (c *cycle) scoreVolumes() {
+	type demand struct{ claims, size int64 }
+	var demands map[*pool]demand
+	for _, claim := range c.pod.volumes.unbound {
+		if claim.pool != nil && c.view.homeOf(claim, c.cells) < 0 {
+			if demands == nil {
+				demands = map[*pool]demand{}
+			}
+			demands[claim.pool] = demand{demands[claim.pool].claims + 1, demands[claim.pool].size + claim.size}
+		}
+	}
+	if demands == nil {
+		return
+	}
+	for _, i := range c.feasible {
+		var sum int64
+		for from, d := range demands {
+			var capacity int64
+			for _, size := range from.sizes[c.node(i)][c.takenFrom(from, i):][:d.claims] {
+				capacity += size
+			}
+			sum += maxScore - d.size*maxScore/max(capacity, 1)
+		}
+		c.scores[i].Volumes = int64(math.Round(float64(sum) / float64(len(demands))))
 	}
 }
 
