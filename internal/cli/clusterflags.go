@@ -58,6 +58,7 @@ func (f *clusterFlags) load(cmd *cobra.Command) (*chosenCluster, error) {
 	if err := f.validate(flags); err != nil {
 		return nil, err
 	}
+	relaxCollector()
 	named := givenNamespace(flags)
 	chosen := &chosenCluster{namespace: cmp.Or(named, metav1.NamespaceDefault), scope: named}
 	growth := cluster.GrowsIfShown

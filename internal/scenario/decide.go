@@ -24,9 +24,9 @@ func (j *judge) decide(a act, e effort) Result {
 		return j.describe(a, e)
 	}
 	if !t.exhaustive {
-		t.walk(e.walks)
+		t.walk(e)
 	}
-	if !t.isDecided() && (e.deciding > quickStates || j.isSampled()) {
+	if !t.isDecided() && (e.deciding > quickStates || j.isSampled()) && j.affordsScores(e) {
 		t.searchExactly(e.deciding)
 	}
 	return t.result(e)
@@ -96,11 +96,14 @@ func (t *trial) searchFilters(states int) (completes bool) {
 	return e.hang == nil && !mayReturn && !contested
 }
 
-func (t *trial) walk(walks int) {
+// affordsScores reports whether the effort covers a view in which all nodes may differ.
+func (j *judge) affordsScores(e effort) bool { return e.deciding >= j.model.Nodes()/4 }
+
+func (t *trial) walk(e effort) {
 	if t.stuck && t.hang != nil {
 		return
 	}
-	o := t.act.outage
+	o, walks := t.act.outage, e.walks
 	if t.stuck {
 		walks = 1
 	}
@@ -110,6 +113,9 @@ func (t *trial) walk(walks int) {
 		if t.ask(t.arenaFor(t.arenas, members, o, true), inquiry{act: t.act, walks: min(walks, 2)}); t.hang != nil {
 			return
 		}
+	}
+	if !t.affordsScores(e) {
+		return
 	}
 	work := walkedWork
 	if len(t.rivals(t.subject, o)) <= maxWalked && t.model.Pressure(t.subject.current[0], t.crowdAround([]*subject{t.subject}, o), o) > highPressure {
@@ -216,7 +222,7 @@ func (j *judge) bound(a act) Result {
 	}
 	if !s.isFresh() && !a.updates {
 		now := j.crowdingNow(s)
-		if len(s.runningKinds()) > 0 {
+		if len(s.otherKinds) > 0 {
 			// Pods of another version need not be kept apart from the new ones.
 			now.Node, now.Zone = min(now.Node+w.Node, s.sizeIn(a)), min(now.Zone+w.Zone, s.sizeIn(a))
 		}

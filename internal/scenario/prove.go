@@ -99,12 +99,12 @@ func (w prover) question(s *subject, a act) *scheduler.Question {
 		}
 	}
 	q.Family = append(q.Family, s.group(s.current[0], old))
-	for _, p := range s.runningKinds() {
+	for _, p := range s.otherKinds {
 		q.Family = append(q.Family, s.group(p, old))
 	}
 	for _, other := range w.neighbours(s, a.outage, hardLinks) {
 		q.Others = append(q.Others, other.group(other.current[0], other.startsWith()))
-		for _, p := range other.runningKinds() {
+		for _, p := range other.otherKinds {
 			q.Others = append(q.Others, other.group(p, len(other.residents)))
 		}
 	}
@@ -112,18 +112,6 @@ func (w prover) question(s *subject, a act) *scheduler.Question {
 	q.Restores = s.Kind == workload.StatefulSet && s.startsWith() == s.replicas &&
 		(a.outage.Condition == scheduler.Cordoned || updates && s.pace.unavailable == 1)
 	return q
-}
-
-// runningKinds returns the running pods of s that other pods could tell from those that
-// it makes now.
-func (s *subject) runningKinds() []*scheduler.Pod {
-	var kinds []*scheduler.Pod
-	for _, r := range s.residents {
-		if !s.current[0].LooksLike(r.Pod) && !slices.ContainsFunc(kinds, func(p *scheduler.Pod) bool { return p.LooksLike(r.Pod) }) {
-			kinds = append(kinds, r.Pod)
-		}
-	}
-	return kinds
 }
 
 func (w prover) daemonsAlwaysPlaced(s *subject, a act, q *scheduler.Question) bool {

@@ -44,7 +44,9 @@ type subject struct {
 	// current and updated are the pods that its controller makes before and after a
 	// change of template. A StatefulSet has one of each for every ordinal.
 	current, updated []*scheduler.Pod
-	budgets          []*budget
+	// otherKinds are its running pods that other pods could tell from the current ones.
+	otherKinds []*scheduler.Pod
+	budgets    []*budget
 	// replacements has, for each zone, the pods that its loss sends to other nodes.
 	replacements []scheduler.Group
 
@@ -79,6 +81,12 @@ func (w *world) newSubject(from *workload.Workload, autoscaler *autoscalingv2.Ho
 	}
 	if s.rolls() && w.options.plays(Rollout) {
 		s.updated = w.makePods(s, "next-"+strconv.Itoa(s.serial))
+	}
+	for i, r := range s.residents {
+		isNew := i == 0 || r.Pod != s.residents[i-1].Pod
+		if isNew && !s.current[0].LooksLike(r.Pod) && !slices.ContainsFunc(s.otherKinds, r.Pod.LooksLike) {
+			s.otherKinds = append(s.otherKinds, r.Pod)
+		}
 	}
 	s.pace = paceOf(from, s.replicas)
 	w.noteLimits(s)

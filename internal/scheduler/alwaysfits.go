@@ -16,7 +16,7 @@ func (m *Model) AlwaysFits(q *Question) bool {
 		return false
 	}
 	r := m.reckon(q)
-	r.hardSpread = slices.DeleteFunc(r.hardSpread, r.isRestored)
+	r.refusing, r.hardSpread = slices.DeleteFunc(r.refusing, r.isRestored), slices.DeleteFunc(r.hardSpread, r.isRestored)
 	within, ok := r.confinement()
 	if !ok {
 		return false
@@ -30,17 +30,15 @@ func (m *Model) AlwaysFits(q *Question) bool {
 	return fitsUnder(false) || r.fitsSomewhere() || fitsUnder(true)
 }
 
-// isRestored reports whether a volume takes the pod back to a domain where a constraint
-// held with it. Refilling one domain up to its old count never exceeds the old skew.
+// isRestored reports whether a volume takes the pod back to a zone where a rule held with
+// it. Refilling one zone up to its old count never exceeds the old skew.
 func (r *reckoning) isRestored(t *tally) bool {
-	volumes, c := &r.Pod.volumes, t.constraint
-	heldThere := volumes.nodes != nil && t.topology.holdsWhole(*volumes.nodes) ||
-		slices.ContainsFunc(volumes.unbound, func(c *claim) bool { return c.holds == t.topology })
-	if !r.Restores || !heldThere || t.topology != r.model.zones || len(t.residents) > 0 || weighed(t, r.Others) > 0 {
+	if !r.Restores || t.topology != r.model.zones || len(r.model.zoneNodes) == 0 || len(t.residents) > 0 || weighed(t, r.Others) > 0 {
 		return false
 	}
-	domains, existing := r.domainsOf(t)
-	if existing != len(domains) || existing < int(c.minDomains) {
+	volumes := &r.Pod.volumes
+	if !slices.ContainsFunc(volumes.unbound, func(c *claim) bool { return c.holds == t.topology }) &&
+		(volumes.nodes == nil || !slices.ContainsFunc(r.model.zoneNodes, volumes.nodes.within)) {
 		return false
 	}
 	counts := make([]int, len(t.topology.values))
@@ -49,11 +47,15 @@ func (r *reckoning) isRestored(t *tally) bool {
 			counts[d]++
 		}
 	}
+	if t.constraint == nil {
+		return slices.Max(counts) <= 1
+	}
+	domains, existing := r.domainsOf(t)
 	least := plenty
 	for _, d := range domains {
 		least = min(least, counts[t.topology.domain[d.members[0]]])
 	}
-	return slices.Max(counts)-least <= int(c.maxSkew)
+	return existing == len(domains) && existing >= int(t.constraint.minDomains) && slices.Max(counts)-least <= int(t.constraint.maxSkew)
 }
 
 // confinement returns the topology to one unknown domain of which volumes or partners

@@ -67,20 +67,6 @@ func (m *Model) divide(key string, valueOf func(*node) (string, bool)) *topology
 	return t
 }
 
-// holdsWhole reports whether all of nodes lie in one domain.
-func (t *topology) holdsWhole(nodes nodeSet) bool {
-	found := 0
-	for _, members := range t.members {
-		for _, n := range members {
-			if nodes.has(int(n)) {
-				found++
-				break
-			}
-		}
-	}
-	return found == 1
-}
-
 // isDomain reports whether nodes are exactly those of one domain, or none.
 func (t *topology) isDomain(nodes nodeSet) bool {
 	first := -1
