@@ -1,7 +1,7 @@
 package main
 
 import (
-	"embed"
+	_ "embed" // for the peers' policies
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,10 +14,15 @@ import (
 	data "github.com/kubestow/kubestow/hack/benchdata"
 )
 
-// peerFiles say in each peer's language what policy.yaml says.
-//
-//go:embed peers
-var peerFiles embed.FS
+// These say in each peer's language what policy.yaml says.
+var (
+	//go:embed peers/policy.yq
+	yqProgram string
+	//go:embed peers/kustomization.yaml
+	kustomizePatch string
+	//go:embed peers/kyverno.yaml
+	kyvernoPolicy string
+)
 
 // inputs is a directory whose files are made when a command first names them. A name
 // such as nodes-1000.yaml gives the kind of input and its size.
@@ -67,42 +72,31 @@ func (in inputs) provide(c command) error {
 // files returns the files of the directory called name or, under ".", the one file. It
 // returns none for a word that names no input.
 func (in inputs) files(name string) (map[string]string, error) {
-	if text, err := peerFiles.ReadFile("peers/" + name); err == nil {
-		return map[string]string{".": string(text)}, nil
-	}
-	kind, rest, _ := strings.Cut(name, "-")
-	var objects, file string
-	var files map[string]string
-	switch kind {
+	switch kind, rest, _ := strings.Cut(name, "-"); kind {
 	case "patch":
-		patch, _ := peerFiles.ReadFile("peers/kustomization.yaml")
-		objects, file, files = rest, "objects.yaml", map[string]string{"kustomization.yaml": string(patch)}
+		objects, err := in.text(rest + ".yaml")
+		return map[string]string{"kustomization.yaml": kustomizePatch, "objects.yaml": objects}, err
 	case "function":
-		const function = "metadata:\n  annotations:\n    config.kubernetes.io/function: '{exec: {path: kubestow, args: [render, --krm-function]}}'\n"
-		objects, file, files = "objects-"+rest, "objects.yaml", map[string]string{
+		const annotated = "metadata:\n  annotations:\n    config.kubernetes.io/function: '{exec: {path: kubestow, args: [render, --krm-function]}}'\n"
+		objects, err := in.text("objects-" + rest + ".yaml")
+		return map[string]string{
 			"kustomization.yaml": "resources: [objects.yaml]\ntransformers: [policy.yaml]\n",
-			"policy.yaml":        strings.Replace(data.Stream(data.Policies(nil)), "metadata:\n", function, 1),
-		}
+			"policy.yaml":        strings.Replace(data.Stream(data.Policies(nil)), "metadata:\n", annotated, 1),
+			"objects.yaml":       objects,
+		}, err
 	case "chart":
-		// Helm refuses a file above 5 MiB.
-		text, err := in.text("objects-" + rest + ".yaml")
-		files = map[string]string{"Chart.yaml": "{apiVersion: v2, name: bench, version: 1.0.0}\n"}
-		for i, document := range strings.Split(text, "---\n") {
+		objects, err := in.text("objects-" + rest + ".yaml")
+		files := map[string]string{"Chart.yaml": "{apiVersion: v2, name: bench, version: 1.0.0}\n"}
+		for i, document := range strings.Split(objects, "---\n") { // Helm limits the size of a file
 			files[fmt.Sprintf("templates/%d.yaml", i/100)] += "---\n" + document
 		}
 		return files, err
-	default:
-		objects, file, files = name, ".", map[string]string{}
 	}
-	if file != "." {
-		objects += ".yaml"
-	}
-	text, err := in.text(objects)
+	text, err := in.text(name)
 	if text == "" {
 		return nil, err
 	}
-	files[file] = text
-	return files, err
+	return map[string]string{".": text}, err
 }
 
 var sizedName = regexp.MustCompile(`^([a-z]+)-(\d+)\.(yaml|json)$`)
@@ -111,6 +105,10 @@ func (in inputs) text(name string) (string, error) {
 	switch name {
 	case "policy.yaml":
 		return data.Stream(data.Policies(nil)), nil
+	case "policy.yq":
+		return yqProgram, nil
+	case "kyverno.yaml":
+		return kyvernoPolicy, nil
 	case "release.yaml":
 		text, err := os.ReadFile(in.release)
 		return string(text), err

@@ -92,7 +92,7 @@ func interfaceJobs() []job {
 		{name: "explain-policies", command: "kubestow explain -p policies-1000.yaml objects-N.yaml", verify: placed},
 		{name: "convert", command: "kubestow convert knative-N.yaml", verify: holds("placed")},
 		{name: "helm", command: helm + " --post-renderer kubestow --post-renderer-args --policy=policy.yaml", verify: placed},
-		{name: "helm-alone", command: helm, verify: holds("kind: Deployment")},
+		{name: "helm-cat", command: helm + " --post-renderer cat", verify: holds("kind: Deployment")},
 		{name: "kustomize", command: "kustomize build --enable-alpha-plugins --enable-exec function-N", verify: placed},
 		{name: "check-list", command: check + "-o json list-N.yaml", verify: judged},
 		{name: "check-policy", command: check + "-o json -p policy.yaml objects-N.yaml", verify: judged},

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -96,28 +97,30 @@ func chosenJobs(o options) (chosen []job, err error) {
 }
 
 func newBench(o options) (*bench, error) {
-	bin, err := filepath.Abs(o.bin)
-	if err != nil {
-		return nil, err
-	}
-	// Helm and kustomize look for it there too.
-	if err := os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
-		return nil, err
-	}
-	if _, err := exec.LookPath(filepath.Join(bin, "kubestow")); err != nil && !o.generate {
+	if _, err := exec.LookPath(filepath.Join(o.bin, "kubestow")); err != nil && !o.generate {
 		return nil, fmt.Errorf("%w; run make build", err)
+	}
+	// The programs run among the inputs, and Helm and kustomize start kubestow themselves.
+	if err := errors.Join(
+		setPathList("PATH", append([]string{o.bin}, filepath.SplitList(os.Getenv("PATH"))...)...),
+		setPathList("HELM_PLUGINS", "plugins", "hack/bench/plugins"),
+	); err != nil {
+		return nil, err
 	}
 	in, err := newInputs(o.dir, o.seed, o.release)
 	if err != nil {
 		return nil, err
 	}
-	plugins, err := filepath.Abs("plugins")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Setenv("HELM_PLUGINS", plugins); err != nil {
-		return nil, err
-	}
 	scratch, err := os.MkdirTemp("", "kubestow-bench-")
 	return &bench{inputs: in, scratch: scratch, timeout: o.timeout, noPeers: o.noPeers, done: map[string]usage{}}, err
+}
+
+// setPathList sets an environment variable to the absolute paths of dirs.
+func setPathList(variable string, dirs ...string) (err error) {
+	for i, dir := range dirs {
+		if dirs[i], err = filepath.Abs(dir); err != nil {
+			return err
+		}
+	}
+	return os.Setenv(variable, strings.Join(dirs, string(os.PathListSeparator)))
 }

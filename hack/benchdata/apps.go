@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 )
 
-// A rule is how an app keeps its replicas apart.
-type rule struct {
+// A Rule is how an app keeps its replicas apart.
+type Rule struct {
 	// Over is "node" or "zone".
 	Over string
 	// Spread picks a spread constraint over anti-affinity.
@@ -17,7 +17,7 @@ type rule struct {
 }
 
 // ruleSets are drawn from evenly, so repeats make a set more common.
-var ruleSets = [][]rule{
+var ruleSets = [][]Rule{
 	nil, nil, nil, nil, nil,
 	{{Over: "node"}}, {{Over: "node"}}, {{Over: "node"}},
 	{{Over: "node"}, {Over: "zone"}},
@@ -48,7 +48,7 @@ type App struct {
 	MilliCPU, Memory int
 	// Near and Avoids name apps whose zone it needs and whose nodes it refuses.
 	Near, Avoids         string
-	AntiAffinity, Spread []rule
+	AntiAffinity, Spread []Rule
 }
 
 // Apps draws n Deployments of 2 to 38 replicas, 9 on average, with mixed rules.
@@ -123,7 +123,7 @@ func Large(replicas int) []App {
 	return []App{{
 		Kind: "Deployment", Name: "web", Namespace: "shop", Replicas: replicas,
 		Budget: "maxUnavailable: 10%", MilliCPU: 500, Memory: 512,
-		Spread: []rule{{Over: "zone", Spread: true, Hard: true}, {Over: "node", Spread: true}},
+		Spread: []Rule{{Over: "zone", Spread: true, Hard: true}, {Over: "node", Spread: true}},
 	}}
 }
 

@@ -33,12 +33,12 @@ func indent(by int, text string) string {
 func (a App) Placement() string { return strings.TrimSpace(render("placement", a)) }
 
 // Terms returns the app's required or its preferred anti-affinity.
-func (a App) Terms(hard bool) []rule { //nolint:revive // for the templates only
-	return slices.DeleteFunc(slices.Clone(a.AntiAffinity), func(r rule) bool { return r.Hard != hard })
+func (a App) Terms(hard bool) []Rule {
+	return slices.DeleteFunc(slices.Clone(a.AntiAffinity), func(r Rule) bool { return r.Hard != hard })
 }
 
 // Key returns the rule's topology key.
-func (r rule) Key() string {
+func (r Rule) Key() string {
 	if r.Over == "node" {
 		return "kubernetes.io/hostname"
 	}
