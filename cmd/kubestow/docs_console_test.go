@@ -101,15 +101,15 @@ func (p *page) exchanges(t *testing.T) (all []exchange) {
 }
 
 func shows(shown, got string) bool {
-	pattern := `\A`
+	var pattern strings.Builder
 	for line := range strings.Lines(trimLines(shown)) {
 		if gap := strings.TrimSpace(line); gap == "…" || gap == "..." {
-			pattern += `(?:.*\n)*`
+			pattern.WriteString(`(?:.*\n)*`)
 		} else {
-			pattern += regexp.QuoteMeta(line)
+			pattern.WriteString(regexp.QuoteMeta(line))
 		}
 	}
-	return regexp.MustCompile(pattern + `\z`).MatchString(trimLines(got))
+	return regexp.MustCompile(`\A` + pattern.String() + `\z`).MatchString(trimLines(got))
 }
 
 // trimLines drops the white space that editors drop: at the end of each line and of the text.

@@ -54,7 +54,9 @@ func (s shell) run(program string, args ...string) string {
 	return strings.TrimSpace(s.expect(0, "", program, args...))
 }
 
-func onPath(dir string) string { return "PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH") }
+func onPath(dir string) string {
+	return "PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH")
+}
 
 // doesItsJob needs kubestow on the shell's PATH, and examples/ in its directory.
 func (s shell) doesItsJob() {
