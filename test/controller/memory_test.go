@@ -87,7 +87,6 @@ func (f *fixture) addGroup(etcd *clientv3.Client, name string, n int) error {
 	if err != nil {
 		return err
 	}
-	var puts []clientv3.Op
 	for _, p := range []*corev1.Pod{replica, typicalPod("shop", name+"-lone")} {
 		p, err := f.Client.CoreV1().Pods("shop").Create(ctx, p.DeepCopy(), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if err != nil {
@@ -103,11 +102,13 @@ func (f *fixture) addGroup(etcd *clientv3.Client, name string, n int) error {
 			if err != nil {
 				return err
 			}
-			puts = append(puts, clientv3.OpPut("/registry/pods/shop/"+p.Name, string(stored)))
+			// Not in one transaction: watches need a revision for each object.
+			if _, err := etcd.Put(ctx, "/registry/pods/shop/"+p.Name, string(stored)); err != nil {
+				return err
+			}
 		}
 	}
-	_, err = etcd.Txn(ctx).Then(puts...).Commit()
-	return err
+	return nil
 }
 
 var storageEncoder = scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), corev1.SchemeGroupVersion)
