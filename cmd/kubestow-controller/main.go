@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -24,6 +25,10 @@ import (
 )
 
 func main() {
+	// Most of the heap is a cache that stays, so room for garbage need not match it.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
+	}
 	if err := newCommand().ExecuteContext(signals.SetupSignalHandler()); err != nil {
 		fmt.Fprintln(os.Stderr, "kubestow-controller:", err)
 		os.Exit(1)

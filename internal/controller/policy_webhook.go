@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/kubestow/kubestow/api/v1alpha1"
@@ -25,8 +26,7 @@ const (
 type policyWebhook struct {
 	inventory *inventory.Inventory
 	excluded  []string
-	// previewing lets one preview run at a time, since each may hold a copy of the cluster.
-	previewing chan struct{}
+	turns     *semaphore.Weighted
 }
 
 func (h *policyWebhook) Handle(ctx context.Context, request admission.Request) admission.Response {
@@ -46,11 +46,9 @@ func (h *policyWebhook) Handle(ctx context.Context, request admission.Request) a
 	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
 	defer cancel()
 	var warnings []string
-	select {
-	case h.previewing <- struct{}{}:
-		defer func() { <-h.previewing }()
+	if h.turns.Acquire(ctx, 1) == nil {
+		defer h.turns.Release(1)
 		warnings = h.preview(ctx, candidate)
-	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
 		warnings = append(warnings, "there was no time to check every workload: see the policy's status")

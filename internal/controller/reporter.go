@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -43,6 +44,7 @@ type reporter struct {
 	excluded  []string
 	client    client.Client
 	events    events.EventRecorder
+	turns     *semaphore.Weighted
 
 	backlog  backlog
 	policies *inventory.Policies
@@ -127,9 +129,10 @@ func (r *reporter) check(ctx context.Context) {
 			jobs = append(jobs, job{a, due})
 		}
 	}
-	if len(jobs) == 0 {
+	if len(jobs) == 0 || r.turns.Acquire(ctx, 1) != nil {
 		return
 	}
+	defer r.turns.Release(1)
 	slices.SortFunc(jobs, func(a, b job) int { return a.fits[a.due[0]].epoch - b.fits[b.due[0]].epoch })
 	jobs = jobs[:min(len(jobs), maxTrialWorkloads)]
 	trials := make([]trial, len(jobs))

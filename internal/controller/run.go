@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/util/wait"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
@@ -69,8 +70,10 @@ func Run(ctx context.Context, config *rest.Config, o Options) (err error) {
 		return err
 	}
 	events := mgr.GetEventRecorder("kubestow")
+	// Previews and status checks take turns, since each holds a copy of the cluster.
+	turns := semaphore.NewWeighted(1)
 	server.Register(endpoint.PodPath, NewPodWebhook(inv, excluded, events))
-	server.Register(endpoint.PolicyPath, &admission.Webhook{Handler: &policyWebhook{inventory: inv, excluded: excluded, previewing: make(chan struct{}, 1)}})
+	server.Register(endpoint.PolicyPath, &admission.Webhook{Handler: &policyWebhook{inventory: inv, excluded: excluded, turns: turns}})
 	startMetrics(keeper)
 
 	// Nothing listens until it can answer rightly: a refused connection costs a pod
@@ -87,7 +90,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) (err error) {
 		g.Go(func() error { return server.Start(ctx) })
 		g.Go(func() error {
 			return whileLeading(ctx, leases, o.Namespace, func(ctx context.Context) {
-				(&reporter{inventory: inv, excluded: excluded, client: direct, events: events}).run(ctx)
+				(&reporter{inventory: inv, excluded: excluded, client: direct, events: events, turns: turns}).run(ctx)
 			})
 		})
 		return g.Wait()
