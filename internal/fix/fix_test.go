@@ -202,6 +202,13 @@ func TestMoreNodesAreCountedAndPlaced(t *testing.T) {
 	}
 }
 
+func TestAnAssumedClusterIsOfferedANewZone(t *testing.T) {
+	plan, _ := apply(t, deployment("web", 3, apart("web", "topology.kubernetes.io/zone")), "", check.Options{}, false)
+	if got := changes(plan.Rest.Findings); !strings.HasPrefix(got, "add 1 node like") || !strings.HasSuffix(got, "in a new zone") {
+		t.Errorf("advice = %q, want one node in a new zone", got)
+	}
+}
+
 func TestChangesBeyondTheObservedCases(t *testing.T) {
 	const joinsCache = "containers: [{name: app}]\naffinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
 		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: cache}}}]}}"

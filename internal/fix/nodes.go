@@ -11,14 +11,20 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/english"
 	"github.com/kubestow/kubestow/internal/lint"
 	"github.com/kubestow/kubestow/internal/report"
 	"github.com/kubestow/kubestow/internal/scenario"
 )
 
-// maxNewZones is the most zones that it is worth proposing to add.
-const maxNewZones = 2
+const (
+	// maxNewZones is the most zones that it is worth proposing to add.
+	maxNewZones = 2
+	// maxNodeSearches bounds the findings for which nodes are counted. Each search
+	// changes the cluster, so unlike the others they cannot run side by side.
+	maxNodeSearches = 20
+)
 
 // A pool is a number of nodes to add that are like an existing one.
 type pool struct {
@@ -32,6 +38,9 @@ type pool struct {
 // weakens a rule, if the check confirms that they end its hang.
 func (s *solver) suggestNodes(f *report.Finding) error {
 	if !hangs(f) || f.Cause != nil || f.Result.Cause.Filter == 0 && f.Rule != lint.InstallStuck {
+		return nil
+	}
+	if s.nodeSearches++; s.nodeSearches > maxNodeSearches {
 		return nil
 	}
 	n := nodeSearch{solver: s, target: f, index: s.base.index[f.Workload]}
@@ -99,9 +108,13 @@ func (n *nodeSearch) find(pools []pool, most int) []pool {
 	if len(pools) == 0 {
 		return nil
 	}
+	last := pools[len(pools)-1].like
+	if n.state.cluster.Source == cluster.Assumed && len(n.state.cluster.Groups) > 0 {
+		pools = nil // its zones grow by themselves
+	}
 	for newZones := 0; ; newZones++ {
 		// More is not always better: an empty node is a domain that a spread must fill.
-		for each := 1; each < 2*most; each *= 2 {
+		for each := 1; each < 2*most && len(pools) > 0; each *= 2 {
 			for i := range pools {
 				pools[i].count = each
 			}
@@ -109,10 +122,10 @@ func (n *nodeSearch) find(pools []pool, most int) []pool {
 				return n.trim(pools)
 			}
 		}
-		if newZones == maxNewZones || pools[0].like.Labels[corev1.LabelTopologyZone] == "" && len(pools) == 1 {
+		if newZones == maxNewZones || last.Labels[corev1.LabelTopologyZone] == "" {
 			return nil
 		}
-		pools = append(pools, pool{like: pools[len(pools)-1].like, newZone: fmt.Sprintf("new-zone-%d", newZones+1)})
+		pools = append(pools, pool{like: last, newZone: fmt.Sprintf("new-zone-%d", newZones+1)})
 	}
 }
 

@@ -15,8 +15,9 @@ type solver struct {
 	ctx context.Context
 	in  Input
 	// reach is nil if any change will do.
-	reach  *Reach
-	effort int
+	reach        *Reach
+	effort       int
+	nodeSearches int
 
 	state state
 	base  *summary
