@@ -97,6 +97,8 @@ func start(ctx context.Context, t testing.TB) *Cluster {
 		"--controllers="+strings.Join(controllers, ","),
 		"--kube-api-qps=2000", "--kube-api-burst=4000", "--pvclaimbinder-sync-period=1s")
 	c.Scheduler = c.group.run(t, filepath.Join(bin, "kube-scheduler"), "--secure-port=0",
+		// A pod that no event wakes is tried again within 30 s, and not after 5 minutes.
+		"--pod-max-in-unschedulable-pods-duration=1s",
 		"--config="+c.group.write(t, "scheduler.yaml", fmt.Appendf(nil, schedulerConfig, kubeconfig)))
 	c.kubelets = startKubelets(ctx, t, c.Client)
 	return c

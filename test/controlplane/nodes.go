@@ -67,10 +67,19 @@ func (c *Cluster) addNode(ctx context.Context, node *corev1.Node) error {
 // Cordon marks a node unschedulable, and taints it as the node controller would.
 func (c *Cluster) Cordon(t testing.TB, node string) {
 	t.Helper()
-	c.UpdateNode(t, node, func(n *corev1.Node) {
-		n.Spec.Unschedulable = true
-		addTaint(n, corev1.TaintNodeUnschedulable, corev1.TaintEffectNoSchedule)
-	})
+	c.UpdateNode(t, node, MarkCordoned)
+}
+
+// MarkCordoned does to a Node object what Cordon does.
+func MarkCordoned(n *corev1.Node) {
+	n.Spec.Unschedulable = true
+	addTaint(n, corev1.TaintNodeUnschedulable, corev1.TaintEffectNoSchedule)
+}
+
+// MarkUnreachable taints a Node object as LoseZone does.
+func MarkUnreachable(n *corev1.Node) {
+	addTaint(n, corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule)
+	addTaint(n, corev1.TaintNodeUnreachable, corev1.TaintEffectNoExecute)
 }
 
 // UpdateNode changes a node's metadata or spec.
@@ -145,10 +154,7 @@ func (c *Cluster) LoseZone(t testing.TB, zone string) {
 		_, err := c.Client.CoreV1().Nodes().PatchStatus(t.Context(), node.Name,
 			[]byte(`{"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}`))
 		must(t, err)
-		c.UpdateNode(t, node.Name, func(n *corev1.Node) {
-			addTaint(n, corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule)
-			addTaint(n, corev1.TaintNodeUnreachable, corev1.TaintEffectNoExecute)
-		})
+		c.UpdateNode(t, node.Name, MarkUnreachable)
 		pods = append(pods, c.podsOn(t, node.Name)...)
 	}
 	c.SyncScheduler(t)
