@@ -14,9 +14,8 @@ import (
 const (
 	// glanceStates is the budget of a search that need only find a hang if that is easy.
 	glanceStates = 500
-	// quickStates is the budget of the other searches where effort is bounded. With more
-	// than quickWorkloads to share it, the default budget gives each less than that.
-	quickStates, quickWorkloads = 20_000, 20
+	// quickStates caps the budget of the other searches where effort is bounded.
+	quickStates = 20_000
 	// The searches of one check share their budget, which caps what they cost.
 	maxSearchCost, maxGlanceCost = 200, 40
 )

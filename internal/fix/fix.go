@@ -12,6 +12,7 @@ import (
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/lint"
 	"github.com/kubestow/kubestow/internal/report"
+	"github.com/kubestow/kubestow/internal/scenario"
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
@@ -128,8 +129,8 @@ func Suggest(ctx context.Context, in Input, r *report.Report, effort int) (bool,
 	if 2*cost(s.state, in.Options, maxSearchCost) > effort {
 		return false, nil // too little to try a change and then confirm it
 	}
-	if effort < unbounded && len(r.Outcomes) <= quickWorkloads {
-		s.in.Options.Budget = quickStates
+	if effort < unbounded {
+		s.in.Options.Budget = min(quickStates, scenario.DefaultBudget(len(r.Outcomes)))
 	}
 	if err = s.suggest(r); errors.Is(err, errSpent) {
 		return false, nil

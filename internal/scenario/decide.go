@@ -193,15 +193,21 @@ func (t *trial) walkForBreach(e effort) {
 		t.model.MayEndSkewed(s.updated[0], s.current[0], s.replicas+s.pace.surge)
 	// The nodes of an assumed cluster are alike, so none draws all the replicas.
 	crowds := s.isFresh() && a == act{} && !t.isSampled() && t.cluster.Source != cluster.Assumed
-	if !skews && !crowds {
+	if crowds {
+		if members, all := t.cast(a.outage, allLinks, maxSearched); all {
+			t.ask(t.arenaFor(t.arenas, members, a.outage, false), inquiry{act: a, walks: 1})
+		}
+	}
+	if !skews {
 		return
 	}
-	members, all := t.cast(a.outage, allLinks, maxSearched)
-	if !all && !skews {
-		return
+	// Skew comes of counting old pods, so it shows without the workloads that only share room.
+	members, ok := t.gather(s, a.outage, allLinks, maxSearched)
+	if !ok {
+		members = []*subject{s}
 	}
 	in := t.arenaFor(t.arenas, members, a.outage, t.isSampled())
-	for walks := 1; t.breach == nil && walks <= e.walks && (skews || walks == 1); walks *= 4 {
+	for walks := 1; t.breach == nil && walks <= e.walks; walks *= 4 {
 		t.ask(in, inquiry{act: a, walks: walks})
 	}
 }

@@ -1,5 +1,7 @@
 package scenario
 
+import "cmp"
+
 // effort is how far a judge goes on one act. It is counted in states and walks, never in
 // time, so that results are the same on every machine.
 type effort struct {
@@ -25,14 +27,15 @@ const (
 	highPressure                        = 0.9
 )
 
+// DefaultBudget returns the states of one search in a Run that reports on so many workloads.
+func DefaultBudget(workloads int) int { return max(decidingStates/max(workloads, 1), fewestStates) }
+
 // effortFor shares effort among workloads. The layouts of an assumed cluster tell users
 // little, so less goes into describing them.
 func effortFor(budget, workloads int, assumed bool) effort {
 	workloads = max(workloads, 1)
-	e := effort{deciding: budget, walks: min(max(1024/workloads, 4), 64)}
-	if budget == 0 {
-		e.deciding = max(decidingStates/workloads, fewestStates)
-	}
+	e := effort{deciding: cmp.Or(budget, DefaultBudget(workloads))}
+	e.walks = min(max(e.deciding/fewestStates, 4), 64)
 	e.describing = min(describingStates/workloads, quickStates, e.deciding)
 	if assumed {
 		e.describing /= 4

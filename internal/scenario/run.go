@@ -24,8 +24,7 @@ type Options struct {
 	Target string
 	// Only, if set, picks the workloads to report on. The others are still created.
 	Only func(*workload.Workload) bool
-	// Budget bounds the states of one search. Zero shares out a default among the
-	// workloads reported on.
+	// Budget bounds the states of one search. Zero means DefaultBudget.
 	Budget int
 	// Progress is called, from one goroutine at a time, as workloads are finished.
 	Progress func(done, total int)
