@@ -131,13 +131,17 @@ func (m *merger) renameTerms(terms []rule[corev1.WeightedPodAffinityTerm]) []rul
 // renameConstraints keeps, where constraints from several keys end on one, those
 // from the key that had the strictest.
 func (m *merger) renameConstraints(all []rule[corev1.TopologySpreadConstraint]) []rule[corev1.TopologySpreadConstraint] {
+	strictestOn := map[string]rule[corev1.TopologySpreadConstraint]{}
+	for _, c := range all {
+		key := m.renamed(c.value.TopologyKey)
+		if rival, ok := strictestOn[key]; !ok || byStrictness(c, rival) < 0 {
+			strictestOn[key] = c
+		}
+	}
 	var kept []rule[corev1.TopologySpreadConstraint]
 	for _, c := range all {
 		old := c.value.TopologyKey
-		rivals := slices.DeleteFunc(slices.Clone(all), func(other rule[corev1.TopologySpreadConstraint]) bool {
-			return m.renamed(other.value.TopologyKey) != m.renamed(old)
-		})
-		strictest := slices.MinFunc(rivals, byStrictness)
+		strictest := strictestOn[m.renamed(old)]
 		m.renameKey(&c.value.TopologyKey, c.from)
 		if strictest.value.TopologyKey == old {
 			kept = append(kept, c)

@@ -12,6 +12,9 @@ import (
 	"github.com/kubestow/kubestow/api/v1alpha1"
 )
 
+// RolloutHashLabel is to an Argo Rollout what pod-template-hash is to a Deployment.
+const RolloutHashLabel = "rollouts-pod-template-hash"
+
 // A Target is the workload that rules are merged into.
 type Target struct {
 	// Kind is the workload's kind, such as Deployment.
@@ -37,7 +40,7 @@ func (t *Target) revisionKey() string {
 	case "Deployment":
 		return appsv1.DefaultDeploymentUniqueLabelKey
 	case "Rollout":
-		return "rollouts-pod-template-hash"
+		return RolloutHashLabel
 	}
 	return ""
 }

@@ -108,11 +108,15 @@ func (f *checkFlags) load(cmd *cobra.Command, inputs []string) (*checkJob, error
 	if len(inputs) == 0 && !f.cluster.given() {
 		return nil, errors.New("nothing to check: give manifests (files, directories or - for standard input), or --cluster or --live")
 	}
-	if slices.Contains(f.policies.paths, "-") && (slices.Contains(inputs, "-") || slices.Contains(f.cluster.files, "-")) {
-		return nil, errors.New("standard input can hold only one of the policies, the manifests and the cluster")
+	if err := stdinOnce(inputs, f.policies.paths, f.cluster.files); err != nil {
+		return nil, err
 	}
 	if job.files, err = manifest.Load(inputs, cmd.InOrStdin()); err != nil {
 		return nil, err
+	}
+	// That is what a failed helm template pipes in, and it must not pass.
+	if len(inputs) > 0 && !slices.ContainsFunc(job.files, (*manifest.File).HasDocuments) {
+		return nil, fmt.Errorf("nothing to check: %s is empty", job.files[0].Name)
 	}
 	chosen, err := f.cluster.load(cmd)
 	if err != nil {
@@ -137,10 +141,10 @@ func (f *checkFlags) load(cmd *cobra.Command, inputs []string) (*checkJob, error
 		if err != nil {
 			return nil, err
 		}
-		printNotices(cmd.ErrOrStderr(), notices)
+		printLines(cmd.ErrOrStderr(), notices)
 		job.Workloads = append(job.Workloads, placed)
 	}
-	printNotices(cmd.ErrOrStderr(), given.Unused())
+	printLines(cmd.ErrOrStderr(), given.Unused())
 	return job, nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -55,7 +54,7 @@ func (f *clusterFlags) given() bool { return f.live || len(f.files) > 0 }
 // load returns the cluster, which is the assumed one if none was given.
 func (f *clusterFlags) load(cmd *cobra.Command) (*chosenCluster, error) {
 	flags := cmd.Flags()
-	if err := f.validate(flags); err != nil {
+	if err := f.validate(); err != nil {
 		return nil, err
 	}
 	relaxCollector()
@@ -92,14 +91,12 @@ func (f *clusterFlags) load(cmd *cobra.Command) (*chosenCluster, error) {
 	return chosen, err
 }
 
-func (f *clusterFlags) validate(flags *pflag.FlagSet) error {
+func (f *clusterFlags) validate() error {
 	switch unused := f.connection.firstGiven(); {
 	case f.live && len(f.files) > 0:
 		return errors.New("give --cluster or --live, not both; to pick one of your kubeconfig's clusters, use --context")
 	case !f.live && unused != "":
 		return fmt.Errorf("--%s has no effect without --live", unused)
-	case slices.Contains(f.files, "-") && slices.Contains(flags.Args(), "-"):
-		return errors.New("standard input can hold the cluster or the manifests, not both")
 	}
 	return nil
 }

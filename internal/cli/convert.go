@@ -77,7 +77,7 @@ func (opts *convertOptions) run(cmd *cobra.Command, args []string) error {
 			documents = append(documents, text)
 		}
 	}
-	printNotices(cmd.ErrOrStderr(), notices)
+	printLines(cmd.ErrOrStderr(), notices)
 	_, err = cmd.OutOrStdout().Write(bytes.Join(documents, []byte("---\n")))
 	return err
 }

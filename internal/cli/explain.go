@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,6 @@ import (
 	"github.com/kubestow/kubestow/internal/english"
 	"github.com/kubestow/kubestow/internal/manifest"
 	"github.com/kubestow/kubestow/internal/policy"
-	"github.com/kubestow/kubestow/internal/report"
 	"github.com/kubestow/kubestow/internal/suggest"
 )
 
@@ -49,7 +47,7 @@ type explanation struct {
 	// names are those of its workloads, wanted or not.
 	names   []string
 	blocks  [][]string
-	notices []policy.Notice
+	notices []string
 }
 
 func (opts *explainOptions) run(cmd *cobra.Command, inputs []string) error {
@@ -82,18 +80,17 @@ func (opts *explainOptions) run(cmd *cobra.Command, inputs []string) error {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
-		for _, line := range block {
-			fmt.Fprintln(out, report.Printable(line))
-		}
+		printLines(out, block)
 	}
 	err = out.Flush()
-	printNotices(cmd.ErrOrStderr(), slices.Concat(all.notices, run.Unused()))
+	printLines(cmd.ErrOrStderr(), all.notices)
+	printLines(cmd.ErrOrStderr(), run.Unused())
 	return err
 }
 
 func (opts *explainOptions) explain(o *manifest.Object, run *policy.Run) (e explanation, err error) {
 	if hidden := o.HiddenPods(); hidden != "" && opts.workload == "" {
-		e.notices = []policy.Notice{{At: o.Position(), Text: hidden}}
+		e.notices = []string{hidden}
 	}
 	workloads, err := o.Placements(opts.policies.namespace)
 	for _, w := range workloads {
@@ -104,7 +101,7 @@ func (opts *explainOptions) explain(o *manifest.Object, run *policy.Run) (e expl
 		case wanted && applyErr != nil:
 			err = errors.Join(err, applyErr)
 		case wanted:
-			e.blocks, e.notices = append(e.blocks, result.Explain()), append(e.notices, result.Warnings()...)
+			e.blocks, e.notices = append(e.blocks, result.Explain()), append(e.notices, warningsOf(result)...)
 		}
 	}
 	return e, err

@@ -135,9 +135,7 @@ func explainPlan(w io.Writer, plan *fix.Plan, notices []string, outcome, whyLeft
 	if err := report.WriteFindings(w, left); err != nil {
 		return err
 	}
-	for _, notice := range notices {
-		fmt.Fprintln(w, report.Printable(notice))
-	}
+	printLines(w, notices)
 	_, err := fmt.Fprintf(w, "%s %s, %d left\n", english.Count(len(plan.Fixed), "finding"), outcome, len(left))
 	return err
 }

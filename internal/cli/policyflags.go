@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/kubestow/kubestow/internal/manifest"
 	"github.com/kubestow/kubestow/internal/policy"
 	"github.com/kubestow/kubestow/internal/policy/policyfile"
-	"github.com/kubestow/kubestow/internal/report"
 )
 
 // policyFlags are -p and -n.
@@ -50,7 +48,7 @@ func (f *policyFlags) load(cmd *cobra.Command, inputs []*manifest.File, known ma
 		return nil, fmt.Errorf("%s: no policy found", strings.Join(f.paths, ", "))
 	}
 	f.namespace = loaded.Namespace
-	printNotices(cmd.ErrOrStderr(), loaded.Notices)
+	printLines(cmd.ErrOrStderr(), loaded.Notices)
 
 	namespaces := map[string]map[string]string{}
 	if loaded.Set.UsesNamespaceLabels() {
@@ -64,12 +62,6 @@ func (f *policyFlags) load(cmd *cobra.Command, inputs []*manifest.File, known ma
 	return loaded.Set.NewRun(namespaces), nil
 }
 
-func printNotices(w io.Writer, notices []policy.Notice) {
-	for _, n := range notices {
-		fmt.Fprintln(w, report.Printable(n.String()))
-	}
-}
-
 // requireWith checks the arguments of a command that needs both policies and inputs.
 func (f *policyFlags) requireWith(inputs []string) error {
 	switch {
@@ -77,8 +69,14 @@ func (f *policyFlags) requireWith(inputs []string) error {
 		return errors.New("no policy given; name a file or directory with -p")
 	case len(inputs) == 0:
 		return errors.New("no input given; name files or directories, or - for standard input")
-	case slices.Contains(inputs, "-") && slices.Contains(f.paths, "-"):
-		return errors.New("standard input can hold the policies or the manifests, but not both")
+	}
+	return stdinOnce(inputs, f.paths)
+}
+
+// stdinOnce refuses "-" for more than one kind of input.
+func stdinOnce(kinds ...[]string) error {
+	if len(slices.DeleteFunc(kinds, func(paths []string) bool { return !slices.Contains(paths, "-") })) > 1 {
+		return errors.New("standard input can hold only one kind of input; give the others as files")
 	}
 	return nil
 }

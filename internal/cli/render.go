@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubestow/kubestow/internal/manifest"
 	"github.com/kubestow/kubestow/internal/policy"
+	"github.com/kubestow/kubestow/internal/source"
 )
 
 type renderOptions struct {
@@ -66,10 +67,8 @@ func (opts *renderOptions) run(cmd *cobra.Command, inputs []string) error {
 	if err != nil {
 		return err
 	}
-	for _, notice := range slices.Concat(notices...) {
-		fmt.Fprintln(cmd.ErrOrStderr(), notice)
-	}
-	printNotices(cmd.ErrOrStderr(), run.Unused())
+	printLines(cmd.ErrOrStderr(), slices.Concat(notices...))
+	printLines(cmd.ErrOrStderr(), run.Unused())
 	if !opts.diff && !opts.write {
 		return manifest.Print(cmd.OutOrStdout(), revisions)
 	}
@@ -83,7 +82,7 @@ func (opts *renderOptions) run(cmd *cobra.Command, inputs []string) error {
 	}
 	for _, r := range revisions {
 		if r.Changed() {
-			fmt.Fprintln(cmd.ErrOrStderr(), "wrote", r.Name)
+			fmt.Fprintln(cmd.ErrOrStderr(), "wrote", source.Printable(r.Name))
 		}
 	}
 	return nil
@@ -126,9 +125,14 @@ func renderObject(o *manifest.Object, run *policy.Run, namespace string) ([]stri
 		if err := o.SetPlacement(w, &result.Workload.Template.Spec); err != nil {
 			return nil, err
 		}
-		for _, warning := range result.Warnings() {
-			notices = append(notices, warning.String())
-		}
+		notices = append(notices, warningsOf(result)...)
 	}
 	return notices, nil
+}
+
+func warningsOf(result *policy.Result) (lines []string) {
+	for _, warning := range result.Warnings() {
+		lines = append(lines, warning.String())
+	}
+	return lines
 }

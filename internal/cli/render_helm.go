@@ -22,7 +22,9 @@ func addHelmMode(cmd *cobra.Command) {
 		if !*enabled {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "|\n  kubestow: %s\n", strings.ReplaceAll(err.Error(), "\n", "\n  "))
+		var message strings.Builder
+		printLines(&message, errorLines(err))
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "|\n  %s\n", strings.ReplaceAll(strings.TrimSpace(message.String()), "\n", "\n  "))
 		return err
 	}
 	cmd.SetFlagErrorFunc(report)

@@ -6,9 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kubestow/kubestow/internal/source"
 )
 
 // Exit codes.
@@ -30,8 +34,20 @@ func Main() int {
 	case errors.Is(err, errFindings):
 		return exitFindings
 	}
-	fmt.Fprintln(os.Stderr, "kubestow:", err)
+	printLines(os.Stderr, errorLines(err))
 	return exitFailure
+}
+
+func errorLines(err error) []string {
+	// cobra indents its suggestions with a tab.
+	return strings.Split("kubestow: "+strings.ReplaceAll(err.Error(), "\n\t", "\n  "), "\n")
+}
+
+// printLines is the way to the terminal for any text with a name or label in it.
+func printLines[T any](w io.Writer, lines []T) {
+	for _, line := range lines {
+		fmt.Fprintln(w, source.Printable(fmt.Sprint(line)))
+	}
 }
 
 func newRootCommand() *cobra.Command {

@@ -33,7 +33,7 @@ not read is recorded in the file, and makes the same verdicts unknown as with --
 				return err
 			}
 			for _, unseen := range objects.Unseen() {
-				fmt.Fprintln(cmd.ErrOrStderr(), "kubestow:", unseen.String())
+				fmt.Fprintln(cmd.ErrOrStderr(), "kubestow:", unseen)
 			}
 			return objects.WriteSnapshot(cmd.OutOrStdout(), format)
 		},

@@ -150,8 +150,12 @@ func (b *Builder) Build(from Source, growth Growth) (*Cluster, error) {
 	if autoscaled {
 		c.Groups = shapeGroups(c.Nodes)
 	}
+	listed := len(c.Nodes)
 	for _, e := range nodeGroups {
 		nodes, groups := e.Object.(*NodeGroup).expand(autoscaled)
+		if len(c.Nodes)-listed+len(nodes) > maxGroupNodes {
+			return nil, source.Errorf(source.Locate(e.Source, source.Path{"spec", "nodesPerZone"}), "%s", tooManyNodes)
+		}
 		c.Nodes = append(c.Nodes, nodes...)
 		if growth != Fixed {
 			c.Groups = append(c.Groups, groups...)

@@ -13,8 +13,10 @@ import (
 	"github.com/kubestow/kubestow/internal/source"
 )
 
-// maxGroupNodes is ten times the nodes that Kubernetes supports.
+// maxGroupNodes, for all groups together, is ten times the nodes that Kubernetes supports.
 const maxGroupNodes = 50_000
+
+var tooManyNodes = fmt.Sprintf("NodeGroups can have at most %d nodes in all", maxGroupNodes)
 
 // A NodeGroup is shorthand for equal nodes in a cluster file. schemas/nodegroup_v1alpha1.json
 // describes it for editors.
@@ -67,7 +69,7 @@ func (g *NodeGroup) validate(at source.Locator) error {
 	case s.size() < 0:
 		check(spec.Key("nodesPerZone"), "must not be negative")
 	case s.size() > maxGroupNodes/len(s.zones()):
-		check(spec.Key("nodesPerZone"), fmt.Sprintf("a group can have at most %d nodes", maxGroupNodes))
+		check(spec.Key("nodesPerZone"), tooManyNodes)
 	case s.MaxNodesPerZone != nil && *s.MaxNodesPerZone < s.size():
 		check(spec.Key("maxNodesPerZone"), fmt.Sprintf("must be at least nodesPerZone, which is %d", s.size()))
 	}

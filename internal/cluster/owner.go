@@ -9,10 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubestow/kubestow/internal/workload"
+	"github.com/kubestow/kubestow/placement"
 )
 
 // RolloutHashLabel is to an Argo Rollout what pod-template-hash is to a Deployment.
-const RolloutHashLabel = "rollouts-pod-template-hash"
+const RolloutHashLabel = placement.RolloutHashLabel
 
 // Mirror reports whether p stands for a static pod, which no drain evicts and no
 // workload accounts for.

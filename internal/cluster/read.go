@@ -116,6 +116,8 @@ type wholeObject source.Position
 
 func (at wholeObject) Locate(source.Path) source.Position { return source.Position(at) }
 
+var created = source.Path{"metadata", "creationTimestamp"}
+
 func decode(o *manifest.Object, kind *Kind, namespace string) (Object, error) {
 	object, fill := kind.New(), o.Decode
 	// No API server will ever see these, so a misspelt field would go unnoticed. What
@@ -123,9 +125,16 @@ func decode(o *manifest.Object, kind *Kind, namespace string) (Object, error) {
 	switch object.(type) {
 	case *NodeGroup:
 		fill = o.DecodeStrict
-	case *corev1.Node, *corev1.Pod, *v1alpha1.PlacementPolicy, *v1alpha1.ClusterPlacementPolicy:
-		if !o.Has(source.Path{"metadata", "creationTimestamp"}) {
+	case *corev1.Node, *corev1.Pod:
+		if !o.Has(created) {
 			fill = o.DecodeStrict
+		}
+	case *v1alpha1.PlacementPolicy, *v1alpha1.ClusterPlacementPolicy:
+		if !o.Has(created) {
+			fill = func(into any) error {
+				_, err := o.DecodeCustom(nil, into)
+				return err
+			}
 		}
 	}
 	if err := fill(object); err != nil {

@@ -160,6 +160,7 @@ func TestMistakesInAClusterFileAreNamed(t *testing.T) {
 		{[]string{group("nodePerZone: 1")}, `"nodesPerZone"`},
 		{[]string{group("nodesPerZone: -1")}, "spec.nodesPerZone: must not be negative"},
 		{[]string{group("nodesPerZone: 9000000000")}, "at most 50000 nodes"},
+		{[]string{group("nodesPerZone: 50000"), strings.Replace(group(""), "name: g", "name: h", 1)}, "at most 50000 nodes in all"},
 		{[]string{group("nodesPerZone: 3, maxNodesPerZone: 2")}, "must be at least nodesPerZone"},
 		{[]string{group("zones: [a, a]")}, "spec.zones[1]: each zone needs a name of its own"},
 		{[]string{group("labels: {'a b': c}")}, "spec.labels.a b"},

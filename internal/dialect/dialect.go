@@ -90,13 +90,17 @@ type translator struct {
 // read decodes the field at path, if present. It is strict: the resource's own
 // CRD would silently prune a misspelt field.
 func (t *translator) read(path string, into any) {
-	t.errs = append(t.errs, t.object.DecodeStrictAt(source.ParsePath(path), into))
+	nulls, err := t.object.DecodeCustom(source.ParsePath(path), into)
+	t.errs = append(t.errs, err)
+	for _, null := range nulls {
+		t.Notices = append(t.Notices, policy.NullEntry(t.outline, null))
+	}
 }
 
 // keys returns the keys of the mapping at path.
 func (t *translator) keys(path string) []string {
 	var fields map[string]json.RawMessage
-	t.read(path, &fields)
+	t.errs = append(t.errs, t.object.DecodeAt(source.ParsePath(path), &fields))
 	return slices.Sorted(maps.Keys(fields))
 }
 

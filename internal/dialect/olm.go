@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -13,9 +14,6 @@ import (
 	"github.com/kubestow/kubestow/internal/source"
 )
 
-// olmOwnerLabel holds, on a Deployment, the name of its ClusterServiceVersion.
-const olmOwnerLabel = "olm.owner"
-
 // PlacesBundle reports whether o is a Subscription, or a policy converted from one.
 func PlacesBundle(o *manifest.Object) bool {
 	if o.Kind != v1alpha1.PlacementPolicyKind {
@@ -23,8 +21,8 @@ func PlacesBundle(o *manifest.Object) bool {
 	}
 	var s metav1.LabelSelector
 	err := o.DecodeAt(source.Path{"spec", "match", "workloadSelector"}, &s)
-	return err == nil && (s.MatchLabels[olmOwnerLabel] != "" ||
-		slices.ContainsFunc(s.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == olmOwnerLabel }))
+	return err == nil && (s.MatchLabels[manifest.OLMOwnerLabel] != "" ||
+		slices.ContainsFunc(s.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == manifest.OLMOwnerLabel }))
 }
 
 // subscription translates the config of an Operator Lifecycle Manager Subscription.
@@ -34,6 +32,7 @@ func subscription(t *translator) {
 		tolerations []corev1.Toleration
 		merge       v1alpha1.Rules
 	)
+	t.readFields("spec", map[string]any{"config": new(json.RawMessage)})
 	t.readFields("spec.config", map[string]any{"nodeSelector": &replace.NodeSelector, "affinity": &replace.Affinity, "tolerations": &tolerations})
 	merge.Tolerations = append(merge.Tolerations, tolerations...)
 
@@ -71,14 +70,14 @@ func subscribed(t *translator) *metav1.LabelSelector {
 	} else if len(t.CSVs) == 0 && starting != "" {
 		names = []string{starting}
 	}
-	owner := metav1.LabelSelectorRequirement{Key: olmOwnerLabel, Operator: metav1.LabelSelectorOpIn, Values: names}
+	owner := metav1.LabelSelectorRequirement{Key: manifest.OLMOwnerLabel, Operator: metav1.LabelSelectorOpIn, Values: names}
 	switch len(names) {
 	case 0:
 		owner.Operator = metav1.LabelSelectorOpExists
 		t.notice("spec", "with no status.installedCSV, the config is applied to every operator in the namespace")
 	case 1:
-		t.caution("spec", "the policy selects %s=%s, which changes with each upgrade of the operator", olmOwnerLabel, names[0])
-		return &metav1.LabelSelector{MatchLabels: map[string]string{olmOwnerLabel: names[0]}}
+		t.caution("spec", "the policy selects %s=%s, which changes with each upgrade of the operator", manifest.OLMOwnerLabel, names[0])
+		return &metav1.LabelSelector{MatchLabels: map[string]string{manifest.OLMOwnerLabel: names[0]}}
 	}
 	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{owner}}
 }

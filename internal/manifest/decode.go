@@ -36,11 +36,19 @@ func (o *Object) DecodeAt(path source.Path, into any) error {
 }
 
 // DecodeStrict is Decode, but refuses unknown fields and suggests what was meant.
-func (o *Object) DecodeStrict(into any) error { return o.DecodeStrictAt(nil, into) }
+func (o *Object) DecodeStrict(into any) error { return (&decoder{object: o}).runStrict(nil, into) }
 
-// DecodeStrictAt is DecodeStrict for the field at path.
-func (o *Object) DecodeStrictAt(path source.Path, into any) error {
-	d := decoder{object: o, keepUnknown: true}
+// DecodeCustom is DecodeStrict for the field at path of a custom resource. The API server
+// drops the null entries of such a resource's maps, where a built-in one gets an empty
+// value. It returns the paths of those that it dropped.
+func (o *Object) DecodeCustom(path source.Path, into any) (dropped []source.Path, err error) {
+	d := decoder{object: o, dropNulls: true}
+	err = d.runStrict(path, into)
+	return d.dropped, err
+}
+
+func (d *decoder) runStrict(path source.Path, into any) error {
+	d.keepUnknown = true
 	err := d.run(path, into)
 	var errs []error
 	for _, field := range d.unknown {
@@ -49,7 +57,7 @@ func (o *Object) DecodeStrictAt(path source.Path, into any) error {
 		if hint == "" && len(field.Known) > 0 {
 			hint = "; the fields there are " + strings.Join(field.Known, ", ")
 		}
-		errs = append(errs, source.Errorf(field.At, "unknown field %q in %s%s", name, cmp.Or(printable(parent.String()), o.Kind), hint))
+		errs = append(errs, source.Errorf(field.At, "unknown field %q in %s%s", name, cmp.Or(parent.String(), d.object.Kind), hint))
 	}
 	return errors.Join(append(errs, err)...)
 }
@@ -61,6 +69,8 @@ type decoder struct {
 	path        source.Path
 	keepUnknown bool
 	unknown     []UnknownField
+	dropNulls   bool
+	dropped     []source.Path
 	// skip says which struct fields to leave empty.
 	skip func(owner reflect.Type, name string) bool
 }
@@ -142,6 +152,10 @@ func (d *decoder) mapping(n *yaml.Node, v reflect.Value, info *typeInfo) error {
 	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 	for i := 0; i < len(content); i += 2 {
 		key.SetString(keyName(content[i]))
+		if d.dropNulls && isNull(resolve(content[i+1])) {
+			d.dropped = append(d.dropped, d.path.Key(key.String()))
+			continue
+		}
 		value.SetZero()
 		if err := d.child(key.String(), content[i+1], value, info.elem); err != nil {
 			return err
@@ -173,7 +187,7 @@ func (d *decoder) scalar(n *yaml.Node, v reflect.Value) error {
 	case v.Kind() == reflect.String && tag == tagString:
 		v.SetString(text)
 	case v.Kind() == reflect.String && tag != "":
-		return d.errorf(n, "must be a string, but %s is read as %s; write %q", printable(n.Value), describe(n), n.Value)
+		return d.errorf(n, "must be a string, but %s is read as %s; write %q", n.Value, describe(n), n.Value)
 	case v.Kind() == reflect.String:
 		return d.mismatch(n, "a string")
 	case v.Kind() == reflect.Bool && tag == tagBool:
@@ -197,5 +211,5 @@ func (d *decoder) mismatch(n *yaml.Node, want string) error {
 }
 
 func (d *decoder) errorf(n *yaml.Node, format string, args ...any) error {
-	return source.Errorf(d.object.tree.position(n), "%s: %s %w", d.object, printable(d.path.String()), fmt.Errorf(format, args...))
+	return source.Errorf(d.object.tree.position(n), "%s: %s %w", d.object, d.path, fmt.Errorf(format, args...))
 }

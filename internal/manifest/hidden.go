@@ -49,8 +49,7 @@ func (o *Object) HiddenPods() string {
 		return ""
 	}
 	at := o.Position()
-	return fmt.Sprintf("%s: kubestow cannot see the pods of %s, if it has any",
-		source.Position{File: at.File, Line: at.Line}, printable(o.String()))
+	return fmt.Sprintf("%s: kubestow cannot see the pods of %s, if it has any", source.Position{File: at.File, Line: at.Line}, o)
 }
 
 func mentionsPods(n *yaml.Node) bool {

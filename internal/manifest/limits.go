@@ -14,10 +14,12 @@ const (
 	// refuses requests over 3 MiB.
 	maxChunkBytes = 16 << 20
 	maxDepth      = 200
-	// maxAliasedNodes bounds what the aliases of one chunk may add to it. A long
-	// string counts once for each bytesPerNode.
-	maxAliasedNodes = 1_000_000
-	bytesPerNode    = 32
+	// maxAliasedNodes bounds what the aliases of one chunk may add to it, and
+	// maxAliasedPerByte what those of many small ones may add up to. A long string
+	// counts once for each bytesPerNode.
+	maxAliasedNodes   = 1_000_000
+	maxAliasedPerByte = 20
+	bytesPerNode      = 32
 )
 
 // A shapeCheck refuses trees that later code could not walk safely.
@@ -30,8 +32,9 @@ type shapeCheck struct {
 
 func (c *shapeCheck) walk(n *yaml.Node, depth int) error {
 	if c.alias != nil {
-		if c.aliased += 1 + len(n.Value)/bytesPerNode; c.aliased > maxAliasedNodes {
-			return source.Errorf(c.position(c.alias), "aliases expand to more than %d values", maxAliasedNodes)
+		limit := min(maxAliasedNodes, maxAliasedPerByte*len(c.text()))
+		if c.aliased += 1 + len(n.Value)/bytesPerNode; c.aliased > limit {
+			return source.Errorf(c.position(c.alias), "aliases expand to more than %d values, the limit for a document of this size", limit)
 		}
 	}
 	if depth > maxDepth {

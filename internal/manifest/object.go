@@ -2,9 +2,7 @@ package manifest
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -51,7 +49,7 @@ type Object struct {
 
 // String returns "Kind/name".
 func (o *Object) String() string {
-	return o.Kind + "/" + printable(cmp.Or(o.Name, textAt(o.node, "metadata", "generateName")))
+	return o.Kind + "/" + cmp.Or(o.Name, textAt(o.node, "metadata", "generateName"))
 }
 
 // Position returns where the object begins.
@@ -61,14 +59,6 @@ func (o *Object) Position() source.Position { return o.tree.position(o.node) }
 func (o *Object) Has(path source.Path) bool {
 	n := lookup(o.node, path...)
 	return n != nil && !isNull(n)
-}
-
-// printable makes a user's text safe to show on a terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
-	}
-	return text
 }
 
 // An objectFinder gathers the wanted objects of one tree.
@@ -125,8 +115,8 @@ func (f *objectFinder) addItems(items *yaml.Node, path source.Path, implied Type
 // looksLikeObject reports whether n was meant as an object, even if it has mistakes.
 func looksLikeObject(n *yaml.Node) bool {
 	t := typeOf(n)
-	return t != (Type{}) && lookup(n, "metadata") != nil ||
-		t.APIVersion != "" && t.Kind != "" && (lookup(n, "spec") != nil || lookup(n, "items") != nil)
+	return t != (Type{}) && lookup(n, "metadata") != nil || t.Kind != "" && lookup(n, "spec") != nil ||
+		t.APIVersion != "" && t.Kind != "" && lookup(n, "items") != nil
 }
 
 // untyped refuses a document that lacks its apiVersion or kind, unless it is some

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -116,14 +117,28 @@ func Diff(w io.Writer, revisions []Revision) error {
 		if !r.Changed() {
 			continue
 		}
-		name := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(r.Name)), "/")
-		diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(r.text), r.editsByLine(), udiff.DefaultContextLines)
+		diff, err := udiff.ToUnified(diffName("a", r.Name), diffName("b", r.Name), string(r.text), r.editsByLine(), udiff.DefaultContextLines)
 		if err != nil {
 			return err
 		}
 		diffs = append(diffs, []byte(diff))
 	}
 	return writeParts(w, diffs)
+}
+
+// diffName names a file as git does, and from the working directory if it lies there.
+func diffName(side, name string) string {
+	if local, err := filepath.Rel(realPath("."), realPath(name)); err == nil && filepath.IsLocal(local) {
+		name = local
+	}
+	name = side + "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/")
+	if quoted := strconv.Quote(name); quoted[1:len(quoted)-1] != name {
+		return quoted
+	}
+	if strings.Contains(name, " ") {
+		return name + "\t"
+	}
+	return name
 }
 
 // editsByLine joins the edits that share a line. The diff library would too, but in

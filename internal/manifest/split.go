@@ -114,6 +114,14 @@ func (f *File) documents() iter.Seq[chunk] {
 	}
 }
 
+// HasDocuments reports whether f holds more than blank lines, comments and markers.
+func (f *File) HasDocuments() bool {
+	for range f.documents() {
+		return true
+	}
+	return false
+}
+
 // lines yields each line of text, with its line feed, and its offset.
 func lines(text []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {

@@ -33,6 +33,9 @@ type Workload struct {
 
 const kindCSV = "ClusterServiceVersion"
 
+// OLMOwnerLabel holds, on a Deployment, the name of its ClusterServiceVersion.
+const OLMOwnerLabel = "olm.owner"
+
 // HoldsWorkloads reports whether [Object.Workloads] reads objects of type t.
 func HoldsWorkloads(t Type) bool {
 	switch group := t.Group(); workload.Kind(t.Kind) {
@@ -55,8 +58,7 @@ func misspeltWorkload(t Type) error {
 	if HoldsWorkloads(t) || t.isList() || !onlyWorkloads && (group != "" || !strings.EqualFold(t.Kind, "pod")) {
 		return nil
 	}
-	kinds := []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Pod"}
-	return fmt.Errorf("%s has no kind %q%s", printable(t.APIVersion), t.Kind, suggest.Hint(t.Kind, kinds))
+	return fmt.Errorf("%s has no kind %q%s", t.APIVersion, t.Kind, suggest.Hint(t.Kind, workload.BuiltInKinds))
 }
 
 // Workloads returns the workloads in o: itself, the Deployments of a
@@ -99,7 +101,7 @@ func (o *Object) workloads(namespace string, skip func(reflect.Type, string) boo
 			continue
 		}
 		// Every message names workloads, and the API server refuses such names anyway.
-		if name := w.Namespace + w.Name + w.GenerateName; printable(name) != name {
+		if name := w.Namespace + w.Name + w.GenerateName; source.Printable(name) != name {
 			return nil, source.Errorf(part.Position(), "%s has a control character in its name or namespace", part)
 		}
 		if err := part.checkWhole(w); err != nil {
@@ -170,7 +172,7 @@ func (o *Object) readCSVDeployment(d *decoder) (*workload.Workload, error) {
 	return readAs(d, func(entry *csvDeployment) *workload.Workload {
 		meta := metav1.ObjectMeta{Name: entry.Name, Labels: map[string]string{}}
 		maps.Copy(meta.Labels, entry.Label)
-		meta.Labels["olm.owner"], meta.Labels["olm.owner.kind"] = o.Name, kindCSV
+		meta.Labels[OLMOwnerLabel], meta.Labels["olm.owner.kind"] = o.Name, kindCSV
 		// Bundles are built with this stand-in, and installed in the Subscription's namespace.
 		if o.Namespace != "placeholder" {
 			meta.Namespace = o.Namespace

@@ -87,15 +87,6 @@ func New(d Definition) (*Policy, error) {
 	return p, nil
 }
 
-// FromObject is New for an object of the API.
-func FromObject[T *v1alpha1.PlacementPolicy | *v1alpha1.ClusterPlacementPolicy](object T) (*Policy, error) {
-	if p, ok := any(object).(*v1alpha1.PlacementPolicy); ok {
-		return New(Definition{Namespace: cmp.Or(p.Namespace, metav1.NamespaceDefault), Name: p.Name, Spec: p.Spec})
-	}
-	p := any(object).(*v1alpha1.ClusterPlacementPolicy)
-	return New(Definition{Name: p.Name, Spec: p.Spec})
-}
-
 func (p *Policy) layer(name string, defaults *v1alpha1.Rules, settings v1alpha1.Placement, path ...string) placement.Layer {
 	return placement.Layer{
 		Name: name, Path: path, Namespaced: p.Namespaced(), Translated: p.TranslatedFrom != "",

@@ -73,6 +73,11 @@ type Notice struct {
 // String returns "file:line:column: warning: text".
 func (n Notice) String() string { return source.Errorf(n.At, "warning: %s", n.Text).Error() }
 
+// NullEntry is the notice for a map's entry that is null, and so counts as absent.
+func NullEntry(in source.Locator, path source.Path) Notice {
+	return Notice{in.Locate(path), fmt.Sprintf(`%s is null, so it is left out; for an empty value write ""`, path)}
+}
+
 // Warnings returns what the user should hear without asking for an explanation:
 // rules that were left out or weakened, and stock rules that another project's
 // resource drops.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubestow/kubestow/api/v1alpha1"
 	"github.com/kubestow/kubestow/internal/source"
+	"github.com/kubestow/kubestow/internal/workload"
 )
 
 // An InvalidError lists what is wrong with a policy: all that its CRD refuses,
@@ -126,6 +127,12 @@ func isKind(kind string) []string {
 	other := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	if kind == "" || len(kind) > 63 || kind[0] < 'A' || kind[0] > 'Z' || strings.ContainsFunc(kind, other) {
 		return []string{"must be a kind as manifests write it, such as Deployment"}
+	}
+	// Any other may be a custom resource's, but these would silently match nothing.
+	for _, meant := range workload.BuiltInKinds {
+		if kind != meant && strings.EqualFold(strings.TrimSuffix(kind, "s"), meant) {
+			return []string{`did you mean "` + meant + `"?`}
+		}
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func Locate(l Locator, path Path) Position {
 	return l.Locate(path)
 }
 
-// An Error is bad input at a known place.
+// An Error is bad input at a known place. Its text is [Printable].
 type Error struct {
 	At  Position
 	Err error
@@ -85,9 +85,9 @@ func Errorf(at Position, format string, args ...any) error {
 
 func (e *Error) Error() string {
 	if e.At.File == "" {
-		return e.Err.Error()
+		return Printable(e.Err.Error())
 	}
-	return e.At.String() + ": " + e.Err.Error()
+	return Printable(e.At.String() + ": " + e.Err.Error())
 }
 
 func (e *Error) Unwrap() error { return e.Err }

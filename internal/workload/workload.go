@@ -29,6 +29,9 @@ const (
 	Rollout     Kind = "Rollout" // Argo Rollouts
 )
 
+// BuiltInKinds names those that are Kubernetes' own.
+var BuiltInKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Pod"}
+
 // A Ref identifies a workload within one cluster.
 type Ref struct {
 	Kind      Kind

@@ -19,7 +19,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubestow/kubestow/api/v1alpha1"
+	"github.com/kubestow/kubestow/internal/manifest"
 	"github.com/kubestow/kubestow/internal/policy"
+	"github.com/kubestow/kubestow/internal/policy/policyfile"
 	"github.com/kubestow/kubestow/test/controlplane"
 )
 
@@ -120,6 +122,16 @@ func TestEmptyValuesSurviveARoundTrip(t *testing.T) {
 		c.Apply(t, document(kind, spec(full)))
 		c.Apply(t, document(kind, spec(empty)))
 		expectStored("emptied by server-side apply")
+	}
+}
+
+func TestANullInAMapIsDroppedAsInFiles(t *testing.T) {
+	c := start(t)
+	text := document(v1alpha1.PlacementPolicyKind, "{mode: Enforce, merge: {nodeSelector: {a: null, b: c}}, replace: {nodeSelector: {a: null}}}")
+	stored := must(resource(c, v1alpha1.PlacementPolicyKind).Create(t.Context(), controlplane.Objects(t, text)[0], metav1.CreateOptions{}))
+	loaded := must(policyfile.Read([]*manifest.File{must(manifest.NewFile("p.yaml", []byte(text)))}, nil, ""))
+	if diff := cmp.Diff(typed(t, string(must(json.Marshal(stored)))).Spec, loaded.Set.Policies()[0].Spec); diff != "" {
+		t.Errorf("(-server +file):\n%s", diff)
 	}
 }
 

@@ -126,8 +126,12 @@ func (r *reader) native(o *manifest.Object) error {
 	}
 	// The two kinds have the same fields.
 	var object v1alpha1.PlacementPolicy
-	if err := o.DecodeStrict(&object); err != nil {
+	nulls, err := o.DecodeCustom(nil, &object)
+	if err != nil {
 		return err
+	}
+	for _, path := range nulls {
+		r.notices = append(r.notices, policy.NullEntry(outline, path))
 	}
 	d := policy.Definition{Name: object.Name, Spec: object.Spec, Source: outline}
 	if o.Kind == v1alpha1.PlacementPolicyKind {
