@@ -85,8 +85,6 @@ type roll struct {
 	ordinals []scheduler.Entry
 }
 
-func (r *roll) running() int { return r.current + r.updated }
-
 // callRoll counts the pods of all members. The result is valid until the next call.
 func (p *play) callRoll(l layout) []roll {
 	for i, m := range p.members {

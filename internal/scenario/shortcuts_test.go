@@ -80,15 +80,8 @@ func compareWithPlainSearch(w *world, s *subject, a act, seen map[string]int) (p
 		}
 	}
 	seen[string(want)]++
-	if j.provesCompletion(s, a) || a.outage.Condition == scheduler.Cordoned && j.provesCompletion(s, act{outage: anyNode}) {
-		if seen["proved to complete"]++; want != Completes {
-			return fmt.Sprint("counting proves that it completes, but it is ", want)
-		}
-	}
-	if j.provesHang(s, a) {
-		if seen["proved to hang"]++; want != Stuck {
-			return fmt.Sprint("counting proves that it hangs, but it is ", want)
-		}
+	if problem = compareCounting(j, a, want, seen); problem != "" {
+		return problem
 	}
 	// Counting allows for nodes that are added for an unlinked workload; a search does not.
 	if linked, _ := j.cast(a.outage, hardLinks, maxSearched); len(w.cluster.Groups) > 0 && len(linked) < len(w.reported) {
@@ -115,6 +108,21 @@ func compareWithPlainSearch(w *world, s *subject, a act, seen map[string]int) (p
 		return fmt.Sprintf("the worst is %+v, but the judge says\n%s", truth.worst, got.describe())
 	}
 	return checkTrace(w, got)
+}
+
+func compareCounting(j *judge, a act, want Verdict, seen map[string]int) (problem string) {
+	s := j.subject
+	if j.provesCompletion(s, a) || a.outage.Condition == scheduler.Cordoned && j.provesCompletion(s, act{outage: anyNode}) {
+		if seen["proved to complete"]++; want != Completes {
+			return fmt.Sprint("counting proves that it completes, but it is ", want)
+		}
+	}
+	if j.provesHang(s, a) {
+		if seen["proved to hang"]++; want != Stuck {
+			return fmt.Sprint("counting proves that it hangs, but it is ", want)
+		}
+	}
+	return ""
 }
 
 // checkTrace follows a trace as a reader would.

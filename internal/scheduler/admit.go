@@ -75,7 +75,7 @@ func (a *admission) priority(spec *corev1.PodSpec) int32 {
 func (m *Model) admit(p *Pod, written *corev1.PodSpec) *corev1.PodSpec {
 	a, spec := &m.admission, new(*written)
 	onWorkload, onPods := placement.Validate(spec, p.Labels, nil)
-	if errs := append(onWorkload, onPods...); len(errs) > 0 {
+	if errs := slices.Concat(onWorkload, onPods); len(errs) > 0 {
 		p.Refused = errs[0].Error()
 	}
 

@@ -157,10 +157,11 @@ func (s *storage) exclusiveClaims(namespace string, spec *corev1.PodSpec) []stri
 
 func (m *Model) poolFor(c *corev1.PersistentVolumeClaim, class string) *pool {
 	suitable := m.storage.suitable(c, class)
-	key := class
+	names := []string{class}
 	for _, v := range suitable {
-		key += " " + v.Name
+		names = append(names, v.Name)
 	}
+	key := strings.Join(names, " ")
 	if known := m.storage.pools[key]; known != nil {
 		return known
 	}
