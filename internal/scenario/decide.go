@@ -248,15 +248,15 @@ func (j *judge) sharpen(w Worst, exact bool, a act) Worst {
 	return w
 }
 
-func (j *judge) crowdingNow(s *subject) Worst {
-	w, nodes, zones := Worst{Exact: true}, map[int]int{}, map[int]int{}
+func (w *world) crowdingNow(s *subject) Worst {
+	most, nodes, zones := Worst{Exact: true}, map[int]int{}, map[int]int{}
 	for _, r := range s.residents {
 		nodes[r.Node]++
-		w.Node = max(w.Node, nodes[r.Node])
-		if zone := j.model.ZoneOf(r.Node); zone >= 0 {
+		most.Node = max(most.Node, nodes[r.Node])
+		if zone := w.model.ZoneOf(r.Node); zone >= 0 {
 			zones[zone]++
-			w.Zone = max(w.Zone, zones[zone])
+			most.Zone = max(most.Zone, zones[zone])
 		}
 	}
-	return w
+	return most
 }

@@ -98,7 +98,11 @@ func (w prover) question(s *subject, a act) *scheduler.Question {
 			q.FamilySize += n - 1
 		}
 	}
-	q.Family = append(q.Family, s.group(s.current[0], old))
+	current := s.group(s.current[0], old)
+	if updates {
+		current.InOneZone = w.mostInOneZone(s)
+	}
+	q.Family = append(q.Family, current)
 	for _, p := range s.otherKinds {
 		q.Family = append(q.Family, s.group(p, old))
 	}
@@ -111,7 +115,17 @@ func (w prover) question(s *subject, a act) *scheduler.Question {
 	q.Replaces = updates || a.outage.Condition != scheduler.Healthy
 	q.Restores = s.Kind == workload.StatefulSet && s.startsWith() == s.replicas &&
 		(a.outage.Condition == scheduler.Cordoned || updates && s.pace.unavailable == 1)
+	q.Swaps = updates && s.isFresh() && s.pace == pace{unavailable: 1}
 	return q
+}
+
+// mostInOneZone bounds the pods that s has in a zone once it is installed.
+func (w *world) mostInOneZone(s *subject) int {
+	if !s.isFresh() {
+		return w.crowdingNow(s).Zone
+	}
+	_, zone := w.model.Bounds(s.current[0], s.replicas, !s.hasHardLinks())
+	return zone
 }
 
 func (w prover) daemonsAlwaysPlaced(s *subject, a act, q *scheduler.Question) bool {

@@ -26,6 +26,9 @@ type Question struct {
 	// Restores is true if, moreover, the whole family was in place and the missing
 	// pods were all in one zone.
 	Restores bool
+	// Swaps is true if the family was placed under Pod's own rules, and since then has only
+	// ever lacked one pod, which Pod replaces.
+	Swaps bool
 	// Settled reports whether some pod like other is sure to be bound.
 	Settled func(other *Pod) bool
 }
