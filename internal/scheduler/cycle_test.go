@@ -64,3 +64,21 @@ func TestUnreachableNodeHasTheRoomOfItsResidents(t *testing.T) {
 		t.Errorf("refusals = %q and then %q, want resources and then none", before, after)
 	}
 }
+
+func TestAClassKeepsTheRoomOfTheNodeThatStandsForIt(t *testing.T) {
+	const (
+		node = "---\n{apiVersion: v1, kind: Node, metadata: {name: %s}, status: {allocatable: {cpu: %d, pods: 10}}}\n"
+		pod  = "---\n{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {app: db}}, spec: {containers: [{name: app, resources: {requests: {cpu: %d}}}], %s}}\n"
+	)
+	// Both nodes have 2 cpu left, but the first is told apart by its pod.
+	job := checktest.Load(t, fmt.Sprintf(pod, "web", 1, `affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
+  [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}]}}`),
+		fmt.Sprintf(node+node+pod, "a", 8, "b", 2, "db", 6, "nodeName: a"))
+	model, w := scheduler.New(job.Cluster), job.Workloads[0]
+	web := model.NewPod(scheduler.Template{Owner: w.Ref, Spec: &w.Template.Spec})
+	view := model.NewView(scheduler.Scope{Pods: []*scheduler.Pod{web}, MostPods: 1, FiltersOnly: true})
+
+	if got := view.Filter(0, view.Start())[view.ClassOf(1)].Filter; got != 0 {
+		t.Errorf("the empty node refuses the pod for %q", got)
+	}
+}

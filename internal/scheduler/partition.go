@@ -128,6 +128,10 @@ func (v *View) classify() {
 		for c.Example = range v.NodesOf(int32(i)) {
 			break
 		}
+		// Nodes of one class may have the same room left of different sizes.
+		if c.plain {
+			c.used = &v.model.nodes[c.Example].used
+		}
 	}
 }
 
