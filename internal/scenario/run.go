@@ -7,11 +7,15 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/workload"
@@ -44,15 +48,17 @@ func Run(ctx context.Context, c *cluster.Cluster, workloads []*workload.Workload
 	}
 	outcomes := make([]Outcome, len(w.reported))
 	var (
-		workers  sync.WaitGroup
 		next     atomic.Int64
 		progress sync.Mutex
 		done     int
 	)
+	workers, running := errgroup.WithContext(ctx)
 	for range min(runtime.GOMAXPROCS(0), len(outcomes)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(outcomes) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				outcomes[i] = newJudge(w, w.reported[i]).outcome()
+		workers.Go(func() (err error) {
+			for i := int(next.Add(1)) - 1; i < len(outcomes) && running.Err() == nil; i = int(next.Add(1)) - 1 {
+				if outcomes[i], err = w.judge(w.reported[i]); err != nil {
+					return err
+				}
 				if opts.Progress != nil {
 					progress.Lock()
 					done++
@@ -60,11 +66,22 @@ func Run(ctx context.Context, c *cluster.Cluster, workloads []*workload.Workload
 					progress.Unlock()
 				}
 			}
+			return nil
 		})
 	}
-	workers.Wait()
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(workers.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	return outcomes, nil
+}
+
+// judge turns a panic into an error: a fault in the model must not take down the webhook,
+// which shares a process with its checks.
+func (w *world) judge(s *subject) (o Outcome, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("a bug in kubestow stopped the check of %s: %v", s.ref, fault)
+		}
+	}()
+	return newJudge(w, s).outcome(), nil
 }

@@ -34,10 +34,13 @@ func (m *Model) nodeTopology() *topology {
 	return m.divide(corev1.LabelHostname, func(n *node) (string, bool) { return n.Name, true })
 }
 
-// clusterTopology has one domain.
+// clusterTopology has one domain, even if there are no nodes.
 func (m *Model) clusterTopology() *topology {
 	t := m.divide("", func(*node) (string, bool) { return "", true })
 	t.perNode = false
+	if len(t.members) == 0 {
+		t.values, t.members = []string{""}, [][]int32{nil}
+	}
 	return t
 }
 
