@@ -176,7 +176,9 @@ func describePools(pools []pool) string {
 	parts := make([]string, len(pools))
 	for i, p := range pools {
 		parts[i] = english.Count(p.count, "node") + " like " + p.like.Name
-		if zone := p.like.Labels[corev1.LabelTopologyZone]; p.newZone != "" {
+		if zone := p.like.Labels[corev1.LabelTopologyZone]; i > 0 && pools[i-1].newZone != "" {
+			parts[i] += " in another"
+		} else if p.newZone != "" {
 			parts[i] += " in a new zone"
 		} else if zone != "" {
 			parts[i] += " in " + zone

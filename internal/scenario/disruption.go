@@ -24,8 +24,8 @@ type budget struct {
 	healthy, desired int
 	// expected is 0 for a budget that its controller cannot work out, which allows nothing.
 	expected int
-	// coversDaemons is true if it covers pods whose controller has no count of replicas.
-	coversDaemons bool
+	// unscalable is true if it covers pods whose controller has no count of replicas.
+	unscalable bool
 }
 
 func (w *world) addBudgets() {
@@ -59,6 +59,9 @@ func (w *world) cover(b *budget, owner workload.Ref) (scale int) {
 			b.healthy++
 		}
 	}
+	// A Job's pods count even once they have finished. A CronJob may have none yet.
+	b.unscalable = b.unscalable || owner.Kind == workload.DaemonSet || owner.Kind == workload.Job ||
+		owner.Kind == workload.CronJob && len(w.model.Residents(owner)) > 0
 	s := w.byRef[owner]
 	if s == nil || s.finishes() {
 		return 0
@@ -67,7 +70,6 @@ func (w *world) cover(b *budget, owner workload.Ref) (scale int) {
 	if s.isFresh() {
 		b.healthy += s.replicas
 	}
-	b.coversDaemons = b.coversDaemons || s.Kind == workload.DaemonSet
 	if s.Kind == workload.Pod {
 		return 0
 	}
@@ -75,7 +77,7 @@ func (w *world) cover(b *budget, owner workload.Ref) (scale int) {
 }
 
 func (b *budget) settle(scale int) {
-	if b.coversDaemons {
+	if b.unscalable {
 		scale = 0
 	}
 	scaled := func(value *intstr.IntOrString) int {

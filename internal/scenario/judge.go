@@ -44,7 +44,8 @@ func (j *judge) outcome() Outcome {
 
 func (j *judge) applies(name Name) bool {
 	s := j.subject
-	isDisrupted := s.moves() && (s.Kind != workload.Pod || !s.isFresh())
+	// A bare pod among manifests is most often a test, whose loss matters only if asked about.
+	isDisrupted := s.moves() && (s.Kind != workload.Pod || !s.isFresh() || j.options.Target != "" || slices.Contains(j.options.Scenarios, name))
 	switch name {
 	case Rollout:
 		return s.rolls()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -93,6 +94,11 @@ func TestVerdicts(t *testing.T) {
 		{"preemption might help", running(zones(1), deployment("old", 1, cpu("3")), "a1"), input(deployment("web", 1, cpu("3"), critical)), Install, "", Unknown, "lower priority"},
 		{"preemption cannot help", running(zones(1), deployment("old", 1), "a1"), input(deployment("web", 1, cpu("5"), critical)), Install, "", Stuck, "cpu"},
 		{"another scheduler", zones(3), input(deployment("web", 1, spec(func(s *corev1.PodSpec) { s.SchedulerName = "volcano" }))), Install, "", Unknown, "volcano"},
+		{"there are no nodes", zones(), input(deployment("web", 1)), Install, "", Stuck, "no nodes"},
+		{"a budget covers a Job", budgeted(zones(3), &metav1.LabelSelector{}, 1), input(deployment("web", 3), newWorkload(workload.Job, "migrate", 1)), Drain, "", Stuck, "no count of pods"},
+		{"a file leaves out a workload's pods", running(zones(2), deployment("proxy", 2, hostPort)), input(deployment("web", 1, hostPort)), Install, "", MayStick, "port 80"},
+		{"a bare pod is not replaced", zones(1), input(newWorkload(workload.Pod, "web", 1)), Drain, "a1", Stuck, "bare pod"},
+		{"a swap needs no spare room", uneven(zones(2, 2)), input(statefulSet("db", 16, cpu("1"), spreads(zone))), Rollout, "", Completes, ""},
 		{"a later scenario cannot start", zones(2), input(deployment("web", 3, onePerNode)), Drain, "", Stuck, "install hangs"},
 
 		{"assumed nodes have any size", assumed(), input(deployment("web", 30, onePerNode, cpu("500"))), Rollout, "", Completes, ""},
@@ -178,6 +184,22 @@ func TestResultsDoNotDependOnTheOrderOfWorkers(t *testing.T) {
 			first = all
 		} else if !reflect.DeepEqual(all, first) {
 			t.Fatalf("run %d gave\n%s\nbut the first gave\n%s", run, strings.Join(all, "\n"), strings.Join(first, "\n"))
+		}
+	}
+}
+
+func TestNothingCompletesWithoutNodes(t *testing.T) {
+	for seed := range 100 {
+		c, workloads := draw(rand.New(rand.NewPCG(uint64(seed), 2)))
+		c.Nodes, c.Pods, c.Groups = nil, nil, nil
+		outcomes, err := Run(t.Context(), c, workloads, Options{})
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		for _, o := range outcomes {
+			if r := o.Results[0]; o.Replicas > 0 && r.Verdict != Stuck {
+				t.Errorf("seed %d: %s:\n%s", seed, o.Workload, r.describe())
+			}
 		}
 	}
 }

@@ -119,7 +119,7 @@ func (g *graph) hopeful(expanded int) []uint64 {
 func (p *play) weigh(g *graph, expanded int, hopeful []uint64, m *member) (e evidence) {
 	bit := uint64(1) << m.index
 	// A hang is shown where all has come to rest or, in a cycle, where a pod has come back.
-	rests, returns, last := -1, -1, -1
+	rests, returns, last, holdsDrain := -1, -1, -1, false
 	for i := range expanded {
 		s := &g.states[i]
 		done, isEnd := s.done&bit != 0, len(g.successors(i)) == 0
@@ -129,8 +129,8 @@ func (p *play) weigh(g *graph, expanded int, hopeful []uint64, m *member) (e evi
 		if hopeful[i]&bit != 0 {
 			continue
 		}
-		if last = i; isEnd && rests < 0 {
-			rests = i
+		if last = i; isEnd && (rests < 0 || !holdsDrain && p.holdsDrain(s.layout, m)) {
+			rests, holdsDrain = i, p.holdsDrain(s.layout, m)
 		}
 		for _, mv := range p.returnsOf(g, i, m) {
 			e.worst.widen(p.crowding(p.after(s.layout, mv), m))
@@ -142,6 +142,7 @@ func (p *play) weigh(g *graph, expanded int, hopeful []uint64, m *member) (e evi
 	}
 	if rests >= 0 {
 		e.hang = p.pathTo(g, rests)
+		e.hang.holdsDrain = holdsDrain
 	} else if returns < 0 && last >= 0 {
 		e.hang = p.pathTo(g, last)
 	}

@@ -202,7 +202,11 @@ func draw(random *rand.Rand) (*cluster.Cluster, []*workload.Workload) {
 
 func drawCluster(d dice) *cluster.Cluster {
 	c := zones(oneOf(d, []int{3}, []int{1, 1, 1}, []int{2, 2}, []int{2, 1, 1}, []int{2, 2, 2}, []int{3, 1})...)
+	isLoaded := d.oneIn(4)
 	for _, n := range c.Nodes {
+		if isLoaded {
+			n.Status.Allocatable["cpu"] = resource.MustParse(oneOf(d, "2", "3", "4", "6"))
+		}
 		switch d.IntN(16) {
 		case 0:
 			n.Spec.Taints = []corev1.Taint{{Key: "special", Effect: corev1.TaintEffectNoSchedule}}
@@ -217,6 +221,11 @@ func drawCluster(d dice) *cluster.Cluster {
 	}
 	if d.oneIn(4) {
 		running(c, deployment("old", 1, cpu(oneOf(d, "100m", "3")), oneOf(d, hostPort, avoids("web", host), dislikes("web", zone))), oneOf(d, c.Nodes...).Name)
+	}
+	for i, n := range c.Nodes {
+		if isLoaded && d.oneIn(2) {
+			running(c, deployment(fmt.Sprint("load-", i), 1, cpu(oneOf(d, "500m", "1", "2"))), n.Name)
+		}
 	}
 	c.StorageClasses = []*storagev1.StorageClass{{
 		ObjectMeta: metav1.ObjectMeta{Name: "disk"}, Provisioner: oneOf(d, "ebs.csi.aws.com", "rancher.io/local-path"),

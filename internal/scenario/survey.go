@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kubestow/kubestow/internal/scheduler"
@@ -37,18 +38,23 @@ type witness struct {
 	opening opening
 	moves   []move
 	breach  *scheduler.Breach
+	// holdsDrain is true if it ends with a pod of the workload on the drained node.
+	holdsDrain bool
 }
 
-// merge adds what another survey found, and keeps the shorter witnesses.
+// merge adds what another survey found, and keeps the graver or else the shorter witnesses.
 func (e *evidence) merge(other evidence) {
-	shorter := func(a, b *witness) *witness {
-		if a == nil || b != nil && len(b.moves) < len(a.moves) {
+	better := func(a, b *witness) *witness {
+		switch {
+		case a == nil || b == nil:
+			return cmp.Or(a, b)
+		case a.holdsDrain == b.holdsDrain && len(b.moves) < len(a.moves), b.holdsDrain && !a.holdsDrain:
 			return b
 		}
 		return a
 	}
 	e.completes = e.completes || other.completes
-	e.hang, e.breach = shorter(e.hang, other.hang), shorter(e.breach, other.breach)
+	e.hang, e.breach = better(e.hang, other.hang), better(e.breach, other.breach)
 	e.worst.widen(other.worst)
 }
 
@@ -107,4 +113,12 @@ func (p *play) noteEnd(e *evidence, l layout, m *member, done bool, path func() 
 
 func (p *play) newWitness(o opening, moves []move) *witness {
 	return &witness{arena: p.arena, act: p.act, opening: o, moves: slices.Clone(moves)}
+}
+
+// holdsDrain reports whether a pod of m is still on the drained node. That is worse than a
+// replacement that waits while the node is away.
+func (p *play) holdsDrain(l layout, m *member) bool {
+	return p.outage.Condition == scheduler.Cordoned && slices.ContainsFunc(l, func(cell scheduler.Cell) bool {
+		return cell.Condition == scheduler.Cordoned && p.podsOn(&cell, m) > 0
+	})
 }

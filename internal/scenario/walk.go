@@ -35,7 +35,9 @@ func (p *play) walk(s *survey, openings []opening, walks int) {
 			done := p.isDone(end, m, &r)
 			p.noteEnd(&s.evidence[i], end, m, done, witness)
 			if !done {
-				s.evidence[i].merge(evidence{hang: witness()})
+				hang := witness()
+				hang.holdsDrain = p.holdsDrain(end, m)
+				s.evidence[i].merge(evidence{hang: hang})
 			}
 		}
 	}

@@ -89,11 +89,17 @@ func (w *world) addSubjects(workloads []*workload.Workload) {
 			w.reported = append(w.reported, s)
 		}
 	}
-	if !w.options.plays(Drain) && !w.options.plays(ZoneLoss) {
-		return
+	disrupts, waiting := w.options.plays(Drain) || w.options.plays(ZoneLoss), map[workload.Ref]bool{}
+	for _, p := range w.cluster.Pods {
+		if p.Spec.NodeName == "" {
+			waiting[p.Owner] = true
+		}
 	}
 	for _, existing := range w.cluster.Workloads {
-		if w.byRef[existing.Ref] == nil && len(w.model.Residents(existing.Ref)) > 0 {
+		runs := len(w.model.Residents(existing.Ref)) > 0
+		// A file may list a workload and leave out its pods, which could then be anywhere.
+		podsLeftOut := !runs && !waiting[existing.Ref] && !w.cluster.Complete
+		if w.byRef[existing.Ref] == nil && (runs && disrupts || podsLeftOut) {
 			add(existing)
 		}
 	}

@@ -69,17 +69,15 @@ func (c *cycle) byDomain(t *counter, counts []int32) []int {
 	return all
 }
 
-// softBreach finds all replicas in one domain, though another would fit and the pod
-// asks for nothing that draws it there.
+// softBreach finds all replicas in one domain, though another would fit. A pod that asks
+// to be near something may mean to share a zone, but never one node.
 func (v *View) softBreach(slot int, cells []Cell) *Breach {
 	p := v.pods[slot]
-	if p.Prefers() || slices.ContainsFunc(p.terms, func(t *term) bool { return t.weight > 0 }) {
-		return nil
-	}
+	isDrawn := p.Prefers() || slices.ContainsFunc(p.terms, func(t *term) bool { return t.weight > 0 })
 	c := &cycle{view: v, cells: cells}
 	check := func(field source.Path, key string, over *topology) *Breach {
 		home, replicas := c.soleDomain(p, over)
-		if replicas < 2 {
+		if replicas < 2 || isDrawn && !over.perNode {
 			return nil
 		}
 		for _, i := range v.filter(slot, cells).feasible {

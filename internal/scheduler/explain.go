@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 
@@ -78,6 +79,8 @@ type Obstacle struct {
 	Subject string
 	// Blocker is a pod that is in the way, where there is one.
 	Blocker *Pod
+	// Requested is how much of a resource the pod asks for in all.
+	Requested quantity
 
 	// Unbindable says why a claim gets no volume, and Bound that it has one elsewhere.
 	Unbindable string
@@ -104,7 +107,8 @@ func (v *View) Obstacle(slot int, cells []Cell, cell int, r Refusal) Obstacle {
 	case r.Filter == FilterNodeAffinity:
 		o.Field = p.nodeRuleField(v.nodeOf(cells[cell]))
 	case r.Filter == FilterResources:
-		o.Field = p.requestField(corev1.ResourceName(o.Subject))
+		name := corev1.ResourceName(o.Subject)
+		o.Field, o.Requested = p.requestField(name), resourcehelper.PodRequests(&corev1.Pod{Spec: *p.spec}, resourcehelper.PodResourcesOptions{})[name]
 		if i := slices.IndexFunc(cells[cell].Load.Entries, Entry.IsPod); i >= 0 {
 			o.Blocker = v.pods[cells[cell].Load.Entries[i].Slot]
 		}
