@@ -16,10 +16,11 @@ var programs = map[string]string{
 	"kube-apiserver":          "k8s.io/kubernetes/cmd/kube-apiserver",
 	"kube-controller-manager": "k8s.io/kubernetes/cmd/kube-controller-manager",
 	"kube-scheduler":          "k8s.io/kubernetes/cmd/kube-scheduler",
+	"kubectl":                 "k8s.io/kubernetes/cmd/kubectl",
 }
 
-// assets returns the directory that holds the programs, building any it lacks.
-func assets(t testing.TB) string {
+// Programs returns the directory that holds the control plane and kubectl, building any it lacks.
+func Programs(t testing.TB) string {
 	t.Helper()
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
 		return dir

@@ -86,7 +86,7 @@ var controllers = []string{
 
 func start(ctx context.Context, t testing.TB) *Cluster {
 	t.Helper()
-	bin := assets(t)
+	bin := Programs(t)
 	c := &Cluster{group: newGroup(t)}
 	c.EtcdURL = c.startEtcd(t, bin)
 	c.startAPIServer(t, bin)
