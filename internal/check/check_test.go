@@ -85,6 +85,8 @@ func TestSeverities(t *testing.T) {
 		{"skew after scale-down", web(3, spread(zone, wellSpread)) + autoscaler(3, 9), "", ""},
 		{"a budget that blocks two workloads", web(2) + app("Deployment", "api", 2) + budget("all", "maxUnavailable: 0, selector: {}"), "", "error budget-blocks-eviction"},
 		{"two budgets", web(2) + budget("a", "maxUnavailable: 1, "+ofWeb) + budget("b", "maxUnavailable: 1, "+ofWeb), "", "error budgets-overlap"},
+		{"a budget that waits for a replacement", web(6, spread(zone, perRevision)) + budget("a", "maxUnavailable: 1, "+ofWeb), nodes("a, b, c", 1), "error drain-stuck"},
+		{"a budget that lets the node empty first", web(3, spread(zone, perRevision)) + budget("a", "maxUnavailable: 1, "+ofWeb), nodes("a, b, c", 1), "warning replacement-waits"},
 		{"a refused budget blocks nothing", web(1) + budget("a", "minAvailable: 1, maxUnavailable: 0, "+ofWeb), "", "error invalid-budget"},
 		{"a refused workload", web(3, spread(`""`, "")), "", "error invalid-placement"},
 		{"contradicting node rules", web(1, "nodeSelector: {pool: a}", "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "+
@@ -105,6 +107,33 @@ func TestSeverities(t *testing.T) {
 				t.Errorf("want %q, got\n%s", test.want, checktest.Text(t, r))
 			}
 		})
+	}
+}
+
+func TestCausesAreToldInTheUsersTerms(t *testing.T) {
+	const (
+		gpu      = "containers: [{name: app, resources: {limits: {example.com/gpu: 1}}}]"
+		gpuNode  = "---\n{apiVersion: v1, kind: Node, metadata: {name: g}, spec: {taints: [{key: gpu, effect: NoSchedule}]}, status: {allocatable: {cpu: 4, pods: 9, example.com/gpu: 1}}}\n"
+		oneLarge = "---\n{apiVersion: v1, kind: Pod, metadata: {name: batch}, spec: {nodeName: pool-a-1, " + large + "}}\n"
+	)
+	runs := func(pod ...string) string {
+		return web(1, pod...) + "---\n{apiVersion: v1, kind: Pod, spec: {nodeName: pool-a-1, " + strings.Join(pod, ", ") + "}, metadata: {name: web-abc-1, " +
+			"labels: {app: web, pod-template-hash: abc}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-abc, controller: true}]}}\n"
+	}
+	for _, test := range []struct{ app, cluster, want string }{
+		{web(1, gpu), nodes("a", 2) + gpuNode, "All nodes that it could use have the taint gpu."},
+		{web(3, apart(host), large), nodes("a", 3) + oneLarge, "Too little cpu is free on every node that it could use, beside its own pods."},
+		{web(3, apart(host), strings.Replace(large, "3", "2", 1)), nodes("a", 3) + oneLarge,
+			"2 replicas fill 2 nodes and refuse to share one; 1 other node has too little cpu."},
+		{web(1, strings.Replace(large, "3", "5", 1)), nodes("a", 1) + runs(large), "Too little cpu is free on every node that it could use."},
+		{web(1, "nodeSelector: {pool: new}"), nodes("a", 1) + runs(large), "No node meets pool=new."},
+		{web(1), nodes("a", 1) + runs(apart(host), "containers: [{name: app}]"), "1 replica fills a node and refuses to share it, " +
+			"since running pods keep the anti-affinity that they were created with; maxUnavailable 25% of 1 rounds down to 0."},
+	} {
+		r := checktest.Load(t, test.app, test.cluster).Check(t, check.Options{Options: scenario.Options{Scenarios: []scenario.Name{scenario.Install, scenario.Rollout}}})
+		if len(r.Findings) != 1 || r.Findings[0].Detail != test.want {
+			t.Errorf("want one finding that says %q, got\n%s", test.want, checktest.Text(t, r))
+		}
 	}
 }
 

@@ -117,7 +117,7 @@ func explains(static *lint.Finding, f *report.Finding) bool {
 	case lint.ToleratesCordon:
 		return cause.Kind == scenario.PodReturns
 	case lint.NodeRuleUnsatisfiable, lint.NoNodeMatches, lint.AffinityContradiction:
-		return static.Severity == lint.Error && f.Rule == lint.InstallStuck
+		return static.Severity == lint.Error && (f.Rule == lint.InstallStuck || cause.Kind == scenario.NoNodeFits)
 	case lint.SelectorCatchesOthers:
 		return static.Concerns(f.Field) && (cause.Other != nil || cause.Filter == scheduler.FilterSpread && static.Severity > lint.Note)
 	case lint.TopologyKeyUnknown, lint.TopologyKeyUniform, lint.TopologyKeyPartial,
@@ -143,6 +143,9 @@ func repeats(earlier, f *report.Finding) bool {
 		return explains(&static, f)
 	case was.Scenario == scenario.Install && was.Cause != nil && is.Cause != nil:
 		// An install that only sometimes hangs lets the others start, and hang on the same rule.
+		return slices.Equal(earlier.Field, f.Field) && is.Cause.Kind == scenario.NoNodeFits
+	case earlier.Rule == lint.DrainStuck && was.Cause.Kind == scenario.NoNodeFits && is.Cause != nil:
+		// Only a budget makes a drain worse than the loss of a zone.
 		return slices.Equal(earlier.Field, f.Field) && is.Cause.Kind == scenario.NoNodeFits
 	case was.Cause != nil && is.Cause != nil && was.Cause.Kind == scenario.PodReturns:
 		return is.Cause.Kind == scenario.PodReturns

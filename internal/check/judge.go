@@ -25,7 +25,7 @@ func judge(w *workload.Workload, r *scenario.Result) (report.Finding, bool) {
 			Detail: english.Sentence(r.Reason), Help: "treat this as unchecked, not as a pass",
 		}
 	case r.Verdict.Hangs():
-		f = hang(r)
+		f = hang(w, r)
 		f.Field, f.Detail, f.Budget = r.Cause.Field, r.Cause.Explanation, r.Cause.Budget
 	case r.Breach != nil:
 		f = breach(w, r)
@@ -40,7 +40,7 @@ func judge(w *workload.Workload, r *scenario.Result) (report.Finding, bool) {
 	return report.Finding{Finding: f, Result: r}, true
 }
 
-func hang(r *scenario.Result) lint.Finding {
+func hang(w *workload.Workload, r *scenario.Result) lint.Finding {
 	either := func(always, sometimes string) string {
 		if r.Verdict == scenario.Stuck {
 			return always
@@ -48,25 +48,41 @@ func hang(r *scenario.Result) lint.Finding {
 		return sometimes
 	}
 	waits := either("is", "can be") + " a replica short while " + away(r)
+	help := remedy(w, r.Cause)
 	switch cause := r.Cause; {
 	case r.Scenario == scenario.Install || cause.Kind == scenario.NotInstalled || cause.Kind == scenario.Refused:
-		return lint.Finding{Rule: lint.InstallStuck, Title: either("cannot start all its replicas", "may not start all its replicas"), Help: remedy(cause)}
+		return lint.Finding{Rule: lint.InstallStuck, Title: either("cannot", "may not") + " " + start(w.Kind), Help: help}
 	case r.Scenario == scenario.Rollout:
-		return lint.Finding{Rule: lint.RolloutStuck, Title: either("cannot roll out", "may hang when it rolls out"), Help: remedy(cause)}
+		return lint.Finding{Rule: lint.RolloutStuck, Title: either("cannot roll out", "may hang when it rolls out"), Help: help}
 	case r.Scenario == scenario.Scale:
-		return lint.Finding{Rule: lint.ScaleStuck, Title: either("cannot", "may not") + " scale up to its maximum", Help: remedy(cause) + "; or lower maxReplicas"}
+		return lint.Finding{Rule: lint.ScaleStuck, Title: either("cannot", "may not") + " scale up to its maximum", Help: help + "; or lower maxReplicas"}
 	case cause.Kind == scenario.NotReplaced:
 		return lint.Finding{Rule: lint.PodNotReplaced, Title: "is gone for good once " + away(r), Help: "run it from a controller"}
 	case cause.Kind == scenario.PodReturns && r.Scenario == scenario.ZoneLoss:
-		return lint.Finding{Rule: lint.ReplacementWaits, Title: waits, Help: remedy(cause)}
+		return lint.Finding{Rule: lint.ReplacementWaits, Title: waits, Help: help}
 	case cause.Kind != scenario.NoNodeFits:
-		return lint.Finding{Rule: lint.DrainStuck, Title: either("blocks", "can block") + " the drain of " + cmp.Or(r.Target, "its node"), Help: remedy(cause)}
+		return lint.Finding{Rule: lint.DrainStuck, Title: either("blocks", "can block") + " the drain of " + cmp.Or(r.Target, "its node"), Help: help}
+	case cause.Budget != nil:
+		// In other orders the node may empty, and only the replacement wait.
+		return lint.Finding{Rule: lint.DrainStuck, Title: "can block the drain of " + cmp.Or(r.Target, "its node"), Help: help}
 	case cause.Filter == scheduler.FilterVolume:
 		return lint.Finding{Rule: lint.WaitsForVolume, Title: waits, Help: "make sure that the other replicas can do without it"}
 	case !rulesKeepOut(r):
 		return lint.Finding{Rule: lint.NoSpareRoom, Title: waits, Help: "keep room for it elsewhere"}
 	}
-	return lint.Finding{Rule: lint.ReplacementWaits, Title: waits, Help: remedy(r.Cause)}
+	return lint.Finding{Rule: lint.ReplacementWaits, Title: waits, Help: help}
+}
+
+func start(kind workload.Kind) string {
+	switch kind {
+	case workload.Pod:
+		return "start"
+	case workload.DaemonSet:
+		return "start on all its nodes"
+	case workload.Job, workload.CronJob:
+		return "start all its pods at once"
+	}
+	return "start all its replicas"
 }
 
 func away(r *scenario.Result) string {
@@ -89,34 +105,46 @@ func rulesKeepOut(r *scenario.Result) bool {
 	})
 }
 
-func remedy(c *scenario.Cause) string {
+func remedy(w *workload.Workload, c *scenario.Cause) string {
 	switch c.Kind {
 	case scenario.EvictionRefused:
 		return "let the budget allow an eviction, and leave room for the replacement"
 	case scenario.PodReturns:
-		return "tolerate taints by key only, and leave nodeName unset"
+		if w.Template.Spec.NodeName != "" {
+			return "select the node with nodeSelector, in place of nodeName"
+		}
+		return "tolerate taints by key only"
 	case scenario.Refused:
 		return "create what its pods refer to"
 	}
+	// More nodes do nothing for a pod that has to go to one.
+	orNodes := ", or add nodes that have room for it"
+	if w.Kind == workload.DaemonSet {
+		orNodes = ", or clear that node for it"
+	}
 	switch c.Filter {
-	case scheduler.FilterNodeName, scheduler.FilterNodeAffinity:
+	case scheduler.FilterNodeName:
+		return "correct nodeName, or leave it unset"
+	case scheduler.FilterNodeAffinity:
 		return "widen the node rules, or add nodes that meet them"
 	case scheduler.FilterCordon, scheduler.FilterTaint:
 		return "tolerate the taint, or add nodes without it"
 	case scheduler.FilterHostPort:
-		return "drop the host port, or add nodes"
+		return "use another host port or none" + orNodes
 	case scheduler.FilterResources:
-		return "ask for less, or add nodes"
+		return "ask for less" + orNodes
 	case scheduler.FilterVolume:
-		return "add a node that can reach the volume"
+		return "provide a volume for the claim on a node that the pod can use"
 	case scheduler.FilterSpreadLabel:
 		return "label the nodes, or make the constraint a preference"
 	case scheduler.FilterSpread:
 		return "loosen the spread constraint, or add nodes where it lacks them"
 	case scheduler.FilterAffinity:
 		return "make room beside the pods it must join, or make that a preference"
-	case scheduler.FilterAntiAffinity, scheduler.FilterRepelled:
-		return "add nodes, or make the anti-affinity a preference"
+	case scheduler.FilterAntiAffinity:
+		return "make the anti-affinity a preference" + orNodes
+	case scheduler.FilterRepelled:
+		return "loosen the anti-affinity of the pods that are in the way" + orNodes
 	}
 	return "see the install scenario"
 }
@@ -125,13 +153,13 @@ func breach(w *workload.Workload, r *scenario.Result) lint.Finding {
 	b := r.Breach
 	domain := lint.Domain(b.TopologyKey)
 	f := lint.Finding{Rule: lint.UnevenAfterDisruption, Field: b.Field, Help: "restart it afterwards, or run a descheduler"}
-	f.Title, f.Detail = "can end with all its replicas in one "+domain, "Its rule is only a preference"
+	f.Title, f.Detail = "can end with all its replicas "+lint.InOne(b.TopologyKey), "Its rule is only a preference"
 	if b.Hard {
 		f.Title, f.Detail = "can end up uneven across "+domain+"s", "The layout "+layout(b.Counts)+" exceeds maxSkew"
 	}
 	switch r.Scenario {
 	case scenario.Install:
-		f.Rule, f.Help = lint.EndsUneven, "raise the rule's weight, or make it required"
+		f.Rule, f.Help = lint.EndsUneven, "make the rule required, or weaken what draws the pods there"
 		f.Detail += ", and other scores or other pods outweigh it."
 	case scenario.Rollout:
 		f.Rule, f.Help = lint.EndsUneven, "make the rule required, or restart the workload after updates"

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kubestow/kubestow/internal/cluster"
@@ -22,8 +24,15 @@ func candidates(c *cluster.Cluster, f *report.Finding, replicas int) []change {
 	w := f.Workload
 	rule := cmp.Or(f.Cause, f.Rule)
 	var changes []change
-	if f.Budget != nil && rule != lint.BudgetsOverlap {
+	switch {
+	case f.Narrowing != nil:
+		changes = append(changes, narrowBudget(f.Budget, *f.Narrowing))
+	case f.Budget != nil && rule != lint.BudgetsOverlap && f.Field == nil:
 		changes = append(changes, allowOneEviction(f.Budget, replicas)...)
+	case f.MeantValue != nil:
+		changes = append(changes, correctNodeValue(f))
+	case hangs(f) && f.Result.Target == "" && f.Result.Cause.Filter == scheduler.FilterTaint:
+		changes = append(changes, tolerateTaints(c, w)...)
 	}
 	switch rule {
 	case lint.ToleratesCordon:
@@ -76,6 +85,12 @@ func mendTerm(w *workload.Workload, t lint.Term, f *report.Finding, rule *lint.R
 	case lint.DefaultSpreadLost, lint.DuplicateSpreadKey:
 		return slices.Concat(preferInstead(w, softTwin(w, t)), addSpread(w, corev1.LabelHostname))
 	case lint.SelectorMissesOwnPods:
+		if key := lint.RevisionKey(w.Kind); lint.CountsOtherRevisions(w, t) {
+			return []change{termChange(t, costMend, "move "+key+" from mismatchLabelKeys to matchLabelKeys", "", func(_ *workload.Workload, t lint.Term) {
+				t.Pod.MismatchLabelKeys = without(t.Pod.MismatchLabelKeys, slices.Index(t.Pod.MismatchLabelKeys, key))
+				t.Pod.MatchLabelKeys = append(t.Pod.MatchLabelKeys, key)
+			})}
+		}
 		if t.Kind == lint.AntiAffinity {
 			return addSpread(w, *t.Key) // keeping away from the other role may be meant too
 		}
@@ -95,6 +110,9 @@ func mendTerm(w *workload.Workload, t lint.Term, f *report.Finding, rule *lint.R
 	case lint.LabelKeyWeakens:
 		return mendLabelKey(t, f)
 	case lint.EndsUneven:
+		if t.Kind == lint.AntiAffinity && !t.Hard {
+			return raiseWeight(w, t)
+		}
 		if t.Kind == lint.Spread && !t.Hard {
 			return addSpread(w, *t.Key)
 		}
@@ -146,11 +164,29 @@ func allowOneEviction(b *cluster.Budget, replicas int) []change {
 	return []change{c}
 }
 
+func narrowBudget(b *cluster.Budget, by metav1.LabelSelectorRequirement) change {
+	changed := cluster.Budget{PodDisruptionBudget: b.DeepCopy(), Source: b.Source}
+	changed.Spec.Selector.MatchExpressions = append(changed.Spec.Selector.MatchExpressions, by)
+	label := strings.Join(append([]string{by.Key}, by.Values...), "=")
+	return change{text: "leave pods labelled " + label + " out of PodDisruptionBudget/" + b.Name, cost: costMend, part: budgetPart, budget: &changed}
+}
+
+func raiseWeight(w *workload.Workload, t lint.Term) []change {
+	weight := func(w *workload.Workload, t lint.Term) *int32 {
+		return &affinityPart(w, t.Kind).PreferredDuringSchedulingIgnoredDuringExecution[t.Index].Weight
+	}
+	if *weight(w, t) == maxWeight {
+		return nil
+	}
+	return []change{termChange(t, costPace, "set weight: 100", "its other preferences count for less",
+		func(w *workload.Workload, t lint.Term) { *weight(w, t) = maxWeight })}
+}
+
 // loosen returns the ways to let a hard term allow more, from harmless to drastic.
 func loosen(w *workload.Workload, t lint.Term, f *report.Finding) []change {
-	var changes []change
+	var changes, perRevision []change
 	if f.Result.Scenario == scenario.Rollout {
-		changes = countPerRevision(w, t)
+		perRevision = countPerRevision(w, t)
 	}
 	domain := lint.Domain(*t.Key)
 	c := t.Constraint
@@ -159,7 +195,13 @@ func loosen(w *workload.Workload, t lint.Term, f *report.Finding) []change {
 		if t.Kind == lint.Affinity {
 			tradeOff = "pods may run in another " + domain + " than those they should join"
 		}
-		return append(changes, termChange(t, costSoften, "change required to preferred", tradeOff, func(w *workload.Workload, t lint.Term) {
+		if other := f.Result.Cause.Other; other != nil && lint.SelectsOwnPods(w, t) {
+			for _, c := range selectOwnPods(w, t) {
+				c.cost, c.tradeOff = costLoosen, "its pods may share a "+domain+" with those of "+other.String()
+				changes = append(changes, c)
+			}
+		}
+		return append(slices.Concat(perRevision, changes), termChange(t, costSoften, "change required to preferred", tradeOff, func(w *workload.Workload, t lint.Term) {
 			term := *t.Pod
 			removeTerm(w, t)
 			prefer(w, t.Kind, term)
@@ -176,6 +218,8 @@ func loosen(w *workload.Workload, t lint.Term, f *report.Finding) []change {
 	if c.NodeAffinityPolicy != nil && *c.NodeAffinityPolicy != honor {
 		edit(costMend, "set nodeAffinityPolicy: Honor", "", func(c *corev1.TopologySpreadConstraint) { c.NodeAffinityPolicy = &honor })
 	}
+	// This comes second, since it only hides a domain that should not count.
+	changes = append(changes, perRevision...)
 	if c.MinDomains != nil {
 		first := len(changes)
 		// Spreading over at least two is what minDomains is mostly for.

@@ -33,6 +33,9 @@ const (
 	costSoften = 30
 )
 
+// maxWeight is the most that a preferred term can have.
+const maxWeight = 100
+
 // A change is one entry of the catalogue, made out for one workload.
 type change struct {
 	// text is an instruction, and where names the term it applies to, if it needs one.
@@ -103,7 +106,7 @@ func without[T any](items []T, i int) []T {
 func prefer(w *workload.Workload, kind lint.TermKind, term corev1.PodAffinityTerm) {
 	weighted := corev1.WeightedPodAffinityTerm{Weight: 50, PodAffinityTerm: term}
 	if term.TopologyKey == corev1.LabelHostname {
-		weighted.Weight = 100
+		weighted.Weight = maxWeight
 	}
 	list := &affinityPart(w, kind).PreferredDuringSchedulingIgnoredDuringExecution
 	if !slices.ContainsFunc(*list, func(o corev1.WeightedPodAffinityTerm) bool {

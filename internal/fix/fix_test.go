@@ -228,6 +228,29 @@ func TestChangesBeyondTheObservedCases(t *testing.T) {
 	}
 }
 
+func TestHangsThatAreMendedWithoutWeakeningARule(t *testing.T) {
+	const (
+		plain   = "containers: [{name: app}]"
+		tainted = "---\n{apiVersion: v1, kind: Node, metadata: {name: db, labels: {pool: db}}, " +
+			"spec: {taints: [{key: dedicated, value: db, effect: NoSchedule}]}, status: {allocatable: {cpu: 4, pods: 9}}}\n"
+	)
+	budget := func(name, selector string) string {
+		return "---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: " + name + "}, spec: {maxUnavailable: 1, selector: " + selector + "}}\n"
+	}
+	for app, want := range map[string]string{
+		deployment("web", 1, plain+"\nnodeSelector: {pool: db}"):                                                                                                   "tolerate dedicated=db:NoSchedule",
+		deployment("web", 1, plain+"\nnodeSelector: {pool: DB}"):                                                                                                   `use "db" in place of "DB" for pool and tolerate dedicated=db:NoSchedule`,
+		deployment("web", 2, plain) + deployment("api", 2, plain) + budget("all", "{}") + budget("web", "{matchLabels: {app: web}}"):                               "leave pods labelled app=web out of PodDisruptionBudget/all",
+		deployment("web", 2, strings.Replace(apart("web", "kubernetes.io/hostname"), "labelSelector", "mismatchLabelKeys: [pod-template-hash], labelSelector", 1)): "move pod-template-hash from mismatchLabelKeys to matchLabelKeys in the anti-affinity term over nodes",
+	} {
+		plan, fixed := apply(t, app, threeZones+tainted, check.Options{}, false)
+		left := checktest.Load(t, fixed, threeZones+tainted).Check(t, only(scenario.Install, scenario.Rollout))
+		if got := changes(plan.Fixed); got != want || len(left.Findings) > 0 {
+			t.Errorf("changes = %q, want %q for\n%s\n%s", got, want, fixed, checktest.Text(t, left))
+		}
+	}
+}
+
 func TestAChangeThatHarmsAnotherWorkloadIsNotMade(t *testing.T) {
 	// Mended, the selector would put a replica on every node, and leave none for the batch pod that avoids them.
 	web := deployment("web", 3, strings.Replace(apart("web", "kubernetes.io/hostname"), "{app: web}", "{role: web}", 1)+

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,6 +43,53 @@ func renameNodeLabel(f *report.Finding) []change {
 		}
 		return found
 	}}}
+}
+
+// correctNodeValue puts the value that nodes have in place of another spelling of it.
+func correctNodeValue(f *report.Finding) change {
+	key, from, to := f.Written, f.WrittenValue, *f.MeantValue
+	return change{text: fmt.Sprintf("use %q in place of %q for %s", to, from, key), cost: costMend, edit: func(w *workload.Workload) bool {
+		spec := &w.Template.Spec
+		value, found := spec.NodeSelector[key]
+		if found = found && value == from; found {
+			spec.NodeSelector[key] = to
+		}
+		for _, term := range nodeTerms(spec) {
+			for _, r := range term.MatchExpressions {
+				if i := slices.Index(r.Values, from); r.Key == key && i >= 0 {
+					r.Values[i], found = to, true
+				}
+			}
+		}
+		return found
+	}}
+}
+
+// tolerateTaints offers each set of taints that keeps pods off the nodes which their rules pick.
+func tolerateTaints(c *cluster.Cluster, w *workload.Workload) []change {
+	var changes []change
+	tolerant := w.Template.Spec
+	tolerant.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	for _, node := range lint.Usable(c, &tolerant) {
+		var names []string
+		var added []corev1.Toleration
+		for _, taint := range lint.LastingTaints(node, w.Template.Spec.Tolerations) {
+			names = append(names, taint.ToString())
+			added = append(added, corev1.Toleration{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
+		}
+		text := "tolerate " + english.List(names)
+		if len(added) == 0 || slices.ContainsFunc(changes, func(c change) bool { return c.text == text }) {
+			continue
+		}
+		changes = append(changes, change{
+			text: text, tradeOff: "its pods run on nodes that were set aside", cost: costPace + len(added),
+			edit: func(w *workload.Workload) bool {
+				w.Template.Spec.Tolerations = append(w.Template.Spec.Tolerations, added...)
+				return true
+			},
+		})
+	}
+	return changes
 }
 
 func nodeTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kubestow/kubestow/internal/cluster"
@@ -40,9 +41,15 @@ type splicer struct {
 	budgets   map[source.Position]*policyv1.PodDisruptionBudget
 }
 
-// amounts are the limits of a rolling update or of a budget.
+// A budgetSpec has the parts of a budget that changes touch.
+type budgetSpec struct {
+	MinAvailable   *intstr.IntOrString   `json:"minAvailable,omitempty"`
+	MaxUnavailable *intstr.IntOrString   `json:"maxUnavailable,omitempty"`
+	Selector       *metav1.LabelSelector `json:"selector,omitempty"`
+}
+
+// amounts are the limits of a rolling update.
 type amounts struct {
-	MinAvailable   *intstr.IntOrString `json:"minAvailable,omitempty"`
 	MaxSurge       *intstr.IntOrString `json:"maxSurge,omitempty"`
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 }
@@ -65,10 +72,10 @@ func (s splicer) budget(o *manifest.Object) error {
 	if after == nil {
 		return nil
 	}
-	var before amounts
+	var before budgetSpec
 	spec := source.Path{"spec"}
 	if err := o.DecodeAt(spec, &before); err != nil {
 		return err
 	}
-	return o.Set(spec, before, amounts{MinAvailable: after.Spec.MinAvailable, MaxUnavailable: after.Spec.MaxUnavailable})
+	return o.Set(spec, before, budgetSpec{after.Spec.MinAvailable, after.Spec.MaxUnavailable, after.Spec.Selector})
 }

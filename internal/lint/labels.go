@@ -104,6 +104,14 @@ func kubeletValue(key, value string) string {
 	return value
 }
 
+// meansValue reports whether a rule's value surely stands for one that nodes have. A role
+// is given by the key alone, and installers differ on the value.
+func meansValue(key, written, carried string) bool {
+	isFlag := func(value string) bool { return value == "" || value == "true" }
+	return strings.EqualFold(kubeletValue(key, written), carried) ||
+		strings.HasPrefix(key, "node-role.kubernetes.io/") && isFlag(written) && isFlag(carried)
+}
+
 // carried returns a label that real nodes have and that key may stand for, or "".
 func (v *nodeView) carried(key string) string {
 	guesses := []string{successor(key), imitated(key), namesake(key)}

@@ -66,6 +66,7 @@ type world struct {
 	existing    map[workload.Ref]*workload.Workload
 	autoscalers map[workload.Ref]cluster.Autoscaler
 	claims      map[[2]string]*corev1.PersistentVolumeClaim
+	claimants   map[[2]string][]*workload.Workload
 	volumes     map[string]*corev1.PersistentVolume
 	classes     map[class]bool
 }
@@ -76,6 +77,7 @@ func newWorld(c *cluster.Cluster, workloads []*workload.Workload, opts Options) 
 		existing:    map[workload.Ref]*workload.Workload{},
 		autoscalers: map[workload.Ref]cluster.Autoscaler{},
 		claims:      map[[2]string]*corev1.PersistentVolumeClaim{},
+		claimants:   map[[2]string][]*workload.Workload{},
 		volumes:     map[string]*corev1.PersistentVolume{},
 	}
 	for _, running := range c.Workloads {
@@ -88,6 +90,14 @@ func newWorld(c *cluster.Cluster, workloads []*workload.Workload, opts Options) 
 	}
 	for _, claim := range c.Claims {
 		w.claims[[2]string{claim.Namespace, claim.Name}] = claim
+	}
+	for _, claimant := range slices.Concat(workloads, c.Workloads) {
+		for _, v := range claimant.Template.Spec.Volumes {
+			if v.PersistentVolumeClaim != nil {
+				key := [2]string{claimant.Namespace, v.PersistentVolumeClaim.ClaimName}
+				w.claimants[key] = append(w.claimants[key], claimant)
+			}
+		}
 	}
 	for _, volume := range c.Volumes {
 		w.volumes[volume.Name] = volume
@@ -139,8 +149,7 @@ func (w *world) check(subject *workload.Workload) []Finding {
 		labels: templateLabels(subject), size: w.sizeOf(subject),
 	}
 	for _, t := range Terms(subject) {
-		own := p.labels.matches(*t.Selector) && w.pods.reaches(subject.Namespace, t, subject.Namespace) &&
-			(t.Pod == nil || !slices.ContainsFunc(t.Pod.MismatchLabelKeys, p.labels.has))
+		own := SelectsOwnPods(subject, t) && w.pods.reaches(subject.Namespace, t, subject.Namespace)
 		p.terms = append(p.terms, &term{Term: t, key: *t.Key, selector: *t.Selector, own: own})
 	}
 	for _, p.rule = range Rules {
@@ -234,8 +243,10 @@ func (p *pass) replicated() bool { return p.size.Most > 1 && p.w.Kind != workloa
 
 // evictable reports whether drains move the workload's pods.
 func evictable(kind workload.Kind) bool {
-	return kind != workload.DaemonSet && kind != workload.Job && kind != workload.CronJob && kind != workload.Pod
+	return kind != workload.DaemonSet && !isJob(kind) && kind != workload.Pod
 }
+
+func isJob(kind workload.Kind) bool { return kind == workload.Job || kind == workload.CronJob }
 
 func (p *pass) hasOwnTerm() bool {
 	return slices.ContainsFunc(p.terms, func(t *term) bool { return t.own && t.Separates() })

@@ -20,12 +20,11 @@ type nodeIndex struct {
 	named  map[string]*corev1.Node
 	ofHost map[string][]*corev1.Node
 	views  map[string]*nodeView
-	// met remembers, for an encoded node selector term, whether any node meets it.
-	met map[string]bool
+	met    meetings
 }
 
 func indexNodes(c *cluster.Cluster) *nodeIndex {
-	x := &nodeIndex{all: slices.Clone(c.Nodes), views: map[string]*nodeView{}, met: map[string]bool{}}
+	x := &nodeIndex{all: slices.Clone(c.Nodes), views: map[string]*nodeView{}, met: meetings{}}
 	x.named = make(map[string]*corev1.Node, len(c.Nodes))
 	x.ofHost = make(map[string][]*corev1.Node, len(c.Nodes))
 	for _, node := range c.Nodes {
@@ -46,6 +45,7 @@ type nodeView struct {
 	// usable nodes meet the node rules and, unless none does, have no lasting
 	// taint that keeps the pods off.
 	usable []*corev1.Node
+	met    meetings
 	keys   map[string]*keyUse
 	most   map[corev1.ResourceName]float64
 }
@@ -68,7 +68,7 @@ func (x *nodeIndex) view(spec *corev1.PodSpec) *nodeView {
 	if v := x.views[key]; v != nil {
 		return v
 	}
-	v := &nodeView{keys: map[string]*keyUse{}, most: map[corev1.ResourceName]float64{}}
+	v := &nodeView{met: meetings{}, keys: map[string]*keyUse{}, most: map[corev1.ResourceName]float64{}}
 	v.affinity = nodeaffinity.NewRequiredNodeAffinity(rules.NodeSelector, rules.Affinity)
 	var tainted []*corev1.Node
 	for _, node := range x.candidates(&rules) {
@@ -157,18 +157,32 @@ func (v *nodeView) largest(name corev1.ResourceName) float64 {
 }
 
 // anyMeets reports whether some node meets a term.
-func (x *nodeIndex) anyMeets(term corev1.NodeSelectorTerm) bool {
+func (x *nodeIndex) anyMeets(term corev1.NodeSelectorTerm) bool { return x.firstMeeting(term) != nil }
+
+func (x *nodeIndex) firstMeeting(term corev1.NodeSelectorTerm) *corev1.Node {
+	return x.met.first(x.all, term)
+}
+
+func (v *nodeView) firstMeeting(term corev1.NodeSelectorTerm) *corev1.Node {
+	return v.met.first(v.usable, term)
+}
+
+// meetings remembers, for an encoded term, the first of some nodes that meets it, or nil.
+type meetings map[string]*corev1.Node
+
+func (m meetings) first(nodes []*corev1.Node, term corev1.NodeSelectorTerm) *corev1.Node {
 	key := encode(&term)
-	met, ok := x.met[key]
-	if !ok {
+	if _, known := m[key]; !known {
+		m[key] = nil
 		selector := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}})
-		met = slices.ContainsFunc(x.all, func(node *corev1.Node) bool {
-			match, _ := selector.Match(node) // a term that does not parse matches nothing
-			return match
-		})
-		x.met[key] = met
+		for _, node := range nodes {
+			if match, _ := selector.Match(node); match { // a term that does not parse matches nothing
+				m[key] = node
+				break
+			}
+		}
 	}
-	return met
+	return m[key]
 }
 
 // encode returns a map key for an API value. Its encoding is deterministic and cannot fail.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/source"
 	"github.com/kubestow/kubestow/internal/workload"
@@ -72,6 +74,11 @@ type Finding struct {
 	// Meant is the label key that the user probably meant, where a key is at
 	// fault. For a node rule, Written is that key.
 	Meant, Written string
+	// MeantValue is the value that a node rule on the key Written should have in place of WrittenValue.
+	MeantValue   *string
+	WrittenValue string
+	// Narrowing would make Budget leave out the pods that it must not cover.
+	Narrowing *metav1.LabelSelectorRequirement
 	// MeantOwnPods is true of a selector that was surely meant for the workload's own pods.
 	MeantOwnPods bool
 	// MeantNamespace is where the pods are that a term looks for in vain.

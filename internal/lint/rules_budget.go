@@ -3,9 +3,10 @@ package lint
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kubestow/kubestow/internal/cluster"
@@ -33,6 +34,8 @@ type budget struct {
 	// least and start count the pods at the autoscalers' minimum and as they are now.
 	least, start int
 	matches      bool
+	// unscaled is a DaemonSet or a Job among them, which has no count of replicas.
+	unscaled *podSet
 }
 
 func (p *sharedPass) indexBudgets() {
@@ -46,8 +49,11 @@ func (p *sharedPass) indexBudgets() {
 		// template lacks a label that something else adds.
 		for set := range p.pods.matching(b.Namespace, b.Spec.Selector) {
 			b.matches = true
+			if kind := set.owner.Kind; kind == workload.DaemonSet || isJob(kind) && b.unscaled == nil {
+				b.unscaled = set
+			}
 			switch {
-			case counted[set.owner]:
+			case counted[set.owner], isJob(set.owner.Kind) && set.running == 0:
 			case set.running > 0:
 				b.least, b.start = b.least+set.running, b.start+set.running
 			case set.owner.Kind == workload.DaemonSet:
@@ -95,9 +101,11 @@ var BudgetBlocksEviction = &Rule{
 	Summary:  "A disruption budget allows no eviction",
 	Doc: `Even with every replica healthy the budget has no pod to spare, so draining any
 node that holds one hangs, and node upgrades with it. A percentage in minAvailable
-rounds up: 80% of 4 replicas is 4.
+rounds up: 80% of 4 replicas is 4. A budget with maxUnavailable or a percentage also
+allows none if it selects pods of a DaemonSet or Job, which have no count of replicas.
 
-It is a warning where this holds only once an autoscaler has scaled down.`,
+It is a warning where this holds only once an autoscaler has scaled down, or only
+while a Job's pods exist.`,
 	Remedy: "Use `maxUnavailable: 1`, or run more replicas than minAvailable.",
 	checkShared: func(p *sharedPass) {
 		for _, b := range p.budgets {
@@ -106,6 +114,10 @@ It is a warning where this holds only once an autoscaler has scaled down.`,
 			}
 			f := Finding{Title: "can never be evicted", Help: "set maxUnavailable: 1 in the budget, or run more replicas"}
 			why := b.blocks(b.start)
+			if why == "" && b.unscaled != nil && (b.Spec.MaxUnavailable != nil || b.Spec.MinAvailable.Type == intstr.String) {
+				p.reportUnscaled(b)
+				continue
+			}
 			if why == "" && b.least > 0 {
 				why = b.blocks(b.least)
 				f.Severity, f.Title = Warning, "cannot be evicted once it has scaled down"
@@ -116,6 +128,40 @@ It is a warning where this holds only once an autoscaler has scaled down.`,
 			}
 		}
 	},
+}
+
+// reportUnscaled reports a budget that needs a count of replicas from a workload that has none.
+func (p *sharedPass) reportUnscaled(b *budget) {
+	owner := b.unscaled.owner
+	f := Finding{Title: "can never be evicted", Help: "leave those pods out of the budget's selector"}
+	f.Detail = fmt.Sprintf("PodDisruptionBudget/%s also selects the pods of %s, which has no count of replicas, so it allows no eviction", b.Name, owner)
+	if isJob(owner.Kind) {
+		f.Severity, f.Title = Warning, "cannot be evicted while "+owner.String()+" has a pod"
+		f.Detail += " until they are deleted, even if they have finished"
+		f.Narrowing = &metav1.LabelSelectorRequirement{Key: batchv1.JobNameLabel, Operator: metav1.LabelSelectorOpDoesNotExist}
+	} else if w := b.unscaled.workload; w != nil {
+		f.Narrowing = leavingOut(b.Spec.Selector, w.Selector)
+	}
+	f.Detail += "."
+	p.report(b.Budget, b.covered[0], source.Path{"spec", "selector"}, f)
+}
+
+// leavingOut returns a requirement that takes from wide just the pods that narrow
+// selects, or nil if no single one does.
+func leavingOut(wide, narrow *metav1.LabelSelector) *metav1.LabelSelectorRequirement {
+	if narrow == nil || len(narrow.MatchExpressions) > 0 {
+		return nil
+	}
+	var more []metav1.LabelSelectorRequirement
+	for key, value := range narrow.MatchLabels {
+		if _, shared := wide.MatchLabels[key]; !shared {
+			more = append(more, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: []string{value}})
+		}
+	}
+	if len(more) != 1 {
+		return nil
+	}
+	return &more[0]
 }
 
 // blocks says why the budget lets none of so many healthy pods go, or returns "".
@@ -154,12 +200,16 @@ var BudgetsOverlap = &Rule{
 				}
 				earlier := covering[w][0]
 				// The one that covers more is the likelier mistake.
-				blamed := slices.MaxFunc([]*budget{b, earlier}, func(x, y *budget) int { return x.start - y.start })
+				blamed, other := b, earlier
+				if cmp.Or(earlier.start-b.start, len(b.Spec.Selector.MatchLabels)-len(earlier.Spec.Selector.MatchLabels)) > 0 {
+					blamed, other = earlier, b
+				}
 				p.report(blamed.Budget, w, source.Path{"spec", "selector"}, Finding{
 					Title: "can never be evicted",
 					Detail: fmt.Sprintf("PodDisruptionBudgets %s and %s both select its pods, and the API server evicts no pod that has two.",
 						earlier.Name, b.Name),
-					Help: "narrow one budget's selector, or remove it",
+					Help:      "narrow one budget's selector, or remove it",
+					Narrowing: leavingOut(blamed.Spec.Selector, other.Spec.Selector),
 				})
 			}
 		}

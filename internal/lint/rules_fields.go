@@ -20,7 +20,8 @@ var MisplacedField = &Rule{
 	Doc: `The field exists, but not at this depth: affinity on the Deployment or on a
 container, say, or podAntiAffinity with no affinity around it. kubectl refuses the
 manifest, while Helm and clients that do not validate strictly drop the field, and
-the pods run without it.`,
+the pods run without it. The scheduler.alpha.kubernetes.io annotations for affinity and
+tolerations are accepted and ignored.`,
 	Remedy: "Move the field to the place that the finding names.",
 	checkWorkload: func(p *pass) {
 		for _, u := range p.unknown {
@@ -35,6 +36,17 @@ the pods run without it.`,
 				Detail: fmt.Sprintf("There is no field %s.", u.Path),
 				Help:   home,
 			})
+		}
+		for _, name := range []string{"affinity", "tolerations"} {
+			annotation, spec := "scheduler.alpha.kubernetes.io/"+name, p.w.PodSpecPath()
+			moved := name == "affinity" && p.spec.Affinity != nil || name == "tolerations" && len(p.spec.Tolerations) > 0
+			if _, ok := p.w.Template.Annotations[annotation]; ok && !moved {
+				p.report(spec[:len(spec)-1].Key("metadata", "annotations", annotation), Finding{
+					Title:  "has " + name + " in an annotation, where it is ignored",
+					Detail: "The scheduler has not read " + annotation + " since Kubernetes 1.6.",
+					Help:   homeOf(p.w, name),
+				})
+			}
 		}
 	},
 }
@@ -59,7 +71,11 @@ have nothing to do with placement are left to other tools.`,
 					help = "write " + meant + ", and " + homeOf(p.w, meant)
 				}
 			}
-			if meant == "" {
+			switch {
+			case meant != "":
+			case slices.Contains(u.Known, "matchLabels"):
+				help = "if it is a label, move it under matchLabels"
+			default:
 				help = "remove it; the fields there are " + english.List(u.Known)
 			}
 			if !insidePlacement(p.w, u.Path) && homeOf(p.w, meant) == "" && meant != "replicas" && meant != "strategy" && meant != "updateStrategy" {

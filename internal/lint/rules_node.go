@@ -127,7 +127,7 @@ var NoNodeMatches = &Rule{
 	Doc: `No node, and no group that can add one, meets the nodeSelector and required node
 affinity, so the pods stay Pending.
 
-It is a warning for a preference that no node meets, which does nothing. It is a
+It is a warning for a preference that no node which the pods can use meets. It is a
 note for a DaemonSet or a workload of no replicas, and for a preference that has a
 fallback, names a platform, or may be met once the cluster grows.`,
 	Remedy: "Correct the label or its value, or label the nodes.",
@@ -145,15 +145,22 @@ fallback, names a platform, or may be met once the cluster grows.`,
 			return
 		}
 		terms := p.preferredTerms()
-		met := func(t corev1.PreferredSchedulingTerm) bool { return p.nodes.anyMeets(t.Preference) }
+		met := func(t corev1.PreferredSchedulingTerm) bool { return p.view().firstMeeting(t.Preference) != nil }
 		for i, term := range terms {
 			if met(term) {
 				continue
 			}
 			path := p.nodeAffinityPath().Key(preferredKey).Index(i)
 			f := Finding{Severity: Warning, Title: "prefers nodes that do not exist", Detail: "No node meets this term.", Help: "correct or remove the preference"}
+			if node := p.nodes.firstMeeting(term.Preference); node != nil {
+				f.Title, f.Detail = "prefers nodes that it cannot use", "Its required node rules leave out every node that meets this term."
+				if taints := LastingTaints(node, p.spec.Tolerations); len(taints) > 0 && p.view().matches(node) {
+					f.Detail = "The nodes that meet this term have a taint that it does not tolerate, " + taints[0].ToString() + "."
+					f.Help = "tolerate the taint, or remove the preference"
+				}
+			}
 			p.blameUnmet(&f, func(r nodeRule) bool { return r.path.HasPrefix(path) })
-			if f.Meant == "" && (slices.ContainsFunc(terms, met) || len(p.cluster.Groups) > 0 || namesPlatformOnly(term.Preference)) {
+			if f.Meant == "" && f.MeantValue == nil && (slices.ContainsFunc(terms, met) || len(p.cluster.Groups) > 0 || namesPlatformOnly(term.Preference)) {
 				f.Severity = Note
 			}
 			p.report(path, f)
@@ -171,6 +178,11 @@ func (p *pass) blameUnmet(f *Finding, chosen func(nodeRule) bool) {
 		f.Field, f.Written, f.Detail = r.path, r.Key, fmt.Sprintf("No node meets %s.", r)
 		if values := everyNode.use(r.Key).values; len(values) > 0 {
 			f.Detail = fmt.Sprintf("No node meets %s; they have the values %s.", r, english.Some(quoteAll(values), 6))
+			for _, written := range r.Values {
+				if i := slices.IndexFunc(values, func(v string) bool { return meansValue(r.Key, written, v) }); i >= 0 && r.Operator == corev1.NodeSelectorOpIn {
+					f.WrittenValue, f.MeantValue, f.Help = written, &values[i], fmt.Sprintf("use the value %q", values[i])
+				}
+			}
 		} else if f.Meant = everyNode.carried(r.Key); f.Meant != "" {
 			f.Detail = fmt.Sprintf("No node has the label %s; there is %s.", r.Key, f.Meant)
 			f.Help = "use " + f.Meant
@@ -210,6 +222,7 @@ not reported.`,
 			for _, value := range r.Values {
 				if right := kubeletValue(r.Key, value); !slices.Contains(r.Values, right) {
 					f.Detail, f.Help = fmt.Sprintf("No kubelet sets %s=%s.", r.Key, value), "use the value "+right
+					f.WrittenValue, f.MeantValue = value, &right
 					p.report(r.path, f)
 				}
 			}
@@ -232,14 +245,14 @@ var NodeTermsWiden = &Rule{
 	Summary:  "Node selector terms that read as \"and\" mean \"or\"",
 	Doc: `A node need meet only one of the nodeSelectorTerms. A term that names only the
 architecture or operating system, beside one that does not name it, lets in every
-node of that platform. Two terms that each only exclude nodes let in the nodes that
-the other excludes.`,
+node of that platform. A term that only excludes nodes lets in all the rest, even
+those that another term excludes.`,
 	Remedy: "Put the expressions in one term.",
 	checkWorkload: func(p *pass) {
 		terms := p.requiredTerms()
 		for i, term := range terms {
 			widens := slices.ContainsFunc(terms, func(other corev1.NodeSelectorTerm) bool {
-				return namesPlatformOnly(term) && !sharesKey(term, other) && len(other.MatchExpressions) > 0 ||
+				return (namesPlatformOnly(term) || excludesOnly(term) && !namesPlatformOnly(other)) && !sharesKey(term, other) && len(other.MatchExpressions) > 0 ||
 					excludesOnly(term) && excludesOnly(other) && !sameRules(term, other)
 			})
 			if widens {

@@ -45,14 +45,14 @@ var ClaimNotShareable = &Rule{
 	Severity: Warning,
 	Summary:  "Pods on different nodes can need one ReadWriteOnce volume",
 	Doc: `The scheduler does not keep the users of a ReadWriteOnce claim on one node. A
-second replica, or the new pod of an update that keeps the old one until it is ready,
-can be placed on another node, where the volume never attaches. Claims are judged
-only where the input or the cluster holds them. Volumes that need no attaching, and
-pods that are tied to one node, are not reported.`,
+second replica, another workload, or the new pod of an update that keeps the old one
+until it is ready, can be placed on another node, where the volume never attaches.
+Claims are judged only where the input or the cluster holds them. Volumes that need no
+attaching, and pods that are tied to one node, are not reported.`,
 	Remedy: "Use `maxUnavailable: 1` or the Recreate strategy, a StatefulSet with volumeClaimTemplates, or ReadWriteMany.",
 	checkWorkload: func(p *pass) {
 		overlaps := p.w.Kind == workload.Deployment && cmp.Or(p.w.Strategy.Type, workload.RollingUpdate) == workload.RollingUpdate && !mayStopOnlyPod(p.w)
-		if !p.replicated() && !overlaps || p.size.Most == 0 || p.tiedToOneNode() {
+		if p.size.Most == 0 || p.tiedToOneNode() {
 			return
 		}
 		for i, v := range p.spec.Volumes {
@@ -64,16 +64,38 @@ pods that are tied to one node, are not reported.`,
 				Detail: "The old pod keeps it until the new one is ready, which it cannot be on another node.",
 				Help:   "set maxUnavailable: 1, or use the Recreate strategy",
 			}
-			if p.replicated() {
+			switch other := p.sharesClaimWith(v.PersistentVolumeClaim.ClaimName); {
+			case p.replicated():
 				f.Title = "shares a one-node volume between its replicas"
 				f.Detail = "Those that are placed on another node cannot attach it."
 				f.Help = "use a StatefulSet with volumeClaimTemplates, or a ReadWriteMany volume"
+			case other != nil:
+				f.Title = "shares a one-node volume with " + other.String()
+				f.Detail = "Nothing keeps their pods on one node, and on another it cannot be attached."
+				f.Help = "require pod affinity to " + other.String() + " over nodes, or use a ReadWriteMany volume"
+			case !overlaps:
+				continue
 			}
 			f.Detail = fmt.Sprintf("The claim %s is ReadWriteOnce. %s", v.PersistentVolumeClaim.ClaimName, f.Detail)
 			p.report(p.w.PodSpecPath().Key("volumes").Index(i), f)
 			return
 		}
 	},
+}
+
+// sharesClaimWith returns a workload that holds a claim for good, unless that is the one
+// being checked. A Job may be meant to run before or instead of it.
+func (p *pass) sharesClaimWith(name string) *workload.Workload {
+	claimants := p.claimants[[2]string{p.w.Namespace, name}]
+	i := slices.IndexFunc(claimants, func(w *workload.Workload) bool { return evictable(w.Kind) && p.sizeOf(w).Most > 0 })
+	if i < 0 || claimants[i].Ref == p.w.Ref || p.w.Kind == workload.Job || joinsNode(claimants[i]) {
+		return nil
+	}
+	return claimants[i]
+}
+
+func joinsNode(w *workload.Workload) bool {
+	return slices.ContainsFunc(Terms(w), func(t Term) bool { return t.Kind == Affinity && t.Hard && *t.Key == corev1.LabelHostname })
 }
 
 // mayStopOnlyPod reports whether an update of one replica stops it without waiting for the next.
@@ -87,8 +109,7 @@ func mayStopOnlyPod(w *workload.Workload) bool {
 
 func (p *pass) tiedToOneNode() bool {
 	return p.spec.NodeName != "" || p.spec.NodeSelector[corev1.LabelHostname] != "" ||
-		p.knowsNodes() && len(p.view().usable) == 1 && len(p.cluster.Groups) == 0 ||
-		slices.ContainsFunc(p.terms, func(t *term) bool { return t.Kind == Affinity && t.Hard && t.key == corev1.LabelHostname })
+		p.knowsNodes() && len(p.view().usable) == 1 && len(p.cluster.Groups) == 0 || joinsNode(p.w)
 }
 
 func (p *pass) attachesOnce(name string) bool {

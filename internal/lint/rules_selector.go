@@ -98,7 +98,7 @@ func (x *podIndex) nearMiss(namespace string, s *metav1.LabelSelector) string {
 		if label := set.labels.nearlyMatches(s); label != "" {
 			return "the pods of " + set.owner.String() + " have " + label
 		}
-		if w := set.workload; w != nil && (podLabels{fixed: w.Labels}).matches(s) {
+		if w := set.workload; w != nil && (podLabels{fixed: w.Labels}).matches(s) && !(podLabels{}).matches(s) {
 			return w.String() + " has those labels, but its pod template does not"
 		}
 	}
@@ -116,7 +116,8 @@ zone. This usually comes from copying the rule between workloads. Avoiding anoth
 role is fine once some rule, or a host port, also keeps the replicas apart.`,
 	Remedy: "Select the workload's own pods, in this rule or in one more.",
 	checkTerm: func(p *pass, t *term) {
-		if t.own || t.selector == nil || !t.Separates() || !p.replicated() || t.excludesOwn() ||
+		otherRevisions := CountsOtherRevisions(p.w, t.Term)
+		if t.own || t.selector == nil || !t.Separates() || !p.replicated() || t.excludesOwn() && !otherRevisions ||
 			!p.pods.reaches(p.w.Namespace, t.Term, p.w.Namespace) {
 			return
 		}
@@ -139,6 +140,10 @@ role is fine once some rule, or a host port, also keeps the replicas apart.`,
 		}
 		if t.Kind == AntiAffinity {
 			f.Help += ", in this term or in one more"
+		}
+		if otherRevisions {
+			f.Field, f.Help = t.Path.Key("mismatchLabelKeys"), "write matchLabelKeys to keep the pods of one revision apart"
+			f.Detail = "With mismatchLabelKeys, its anti-affinity term counts only the pods of other revisions."
 		}
 		p.report(t.Path, f)
 	},
@@ -277,7 +282,7 @@ is ignored, and they have no need of it.`,
 				f.Title = "counts each replica alone in its " + t.String()
 				f.Detail = "Every pod has its own value for " + key + ", so the rule keeps none apart."
 			case key == appsv1.ControllerRevisionHashLabelKey && p.w.Kind == workload.StatefulSet:
-				f.Title = "can put two replicas in one " + Domain(t.key) + " during an update"
+				f.Title = "can put two replicas " + InOne(t.key) + " during an update"
 				f.Detail = "With " + key + " in matchLabelKeys, an updated replica does not see those not yet updated."
 			default:
 				continue

@@ -197,7 +197,7 @@ larger its maxSkew, and is reported where that is also over the built-in 5.`,
 		}
 		f := Finding{
 			Field: t.Path.Key("maxSkew"),
-			Title: "may put all its replicas in one " + Domain(t.key),
+			Title: "may put all its replicas " + InOne(t.key),
 			Detail: fmt.Sprintf("maxSkew is %d and there are at most %d replicas, so every layout is within it.",
 				t.Constraint.MaxSkew, p.size.Most),
 			Help: "set maxSkew: 1",

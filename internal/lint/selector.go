@@ -167,5 +167,13 @@ func namesOnePod(key string) bool {
 	return key == appsv1.StatefulSetPodNameLabel || key == appsv1.PodIndexLabel || key == batchv1.JobCompletionIndexAnnotation
 }
 
-// SelectsOwnPods reports whether a term's selector matches the workload's own pods.
-func SelectsOwnPods(w *workload.Workload, t Term) bool { return templateLabels(w).matches(*t.Selector) }
+// SelectsOwnPods reports whether a term's selector and label keys match the workload's own pods.
+func SelectsOwnPods(w *workload.Workload, t Term) bool {
+	labels := templateLabels(w)
+	return labels.matches(*t.Selector) && (t.Pod == nil || !slices.ContainsFunc(t.Pod.MismatchLabelKeys, labels.has))
+}
+
+// CountsOtherRevisions reports whether a term leaves out the pods of its own revision.
+func CountsOtherRevisions(w *workload.Workload, t Term) bool {
+	return t.Pod != nil && slices.Contains(t.Pod.MismatchLabelKeys, RevisionKey(w.Kind))
+}

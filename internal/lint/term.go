@@ -103,6 +103,14 @@ func Domain(key string) string {
 	return key + " value"
 }
 
+// InOne returns "on one node" or "in one zone".
+func InOne(key string) string {
+	if key == corev1.LabelHostname {
+		return "on one node"
+	}
+	return "in one " + Domain(key)
+}
+
 // A term is a Term with what several rules need to know about it.
 type term struct {
 	Term

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kubestow/kubestow/internal/english"
@@ -33,6 +35,11 @@ func (w *witness) tellHang(r *Result, s *subject) {
 		return
 	case len(wants) > 0:
 		r.Cause = t.pending(m, wants[0])
+		if b, e := t.heldBack(m); b != nil {
+			t.blockEviction(m, e)
+			r.Cause.Budget = b.Budget
+			r.Cause.Explanation += fmt.Sprintf(" The budget %s waits for that pod, so the node never empties.", b.Name)
+		}
 	case roll.exposed > 0:
 		r.Cause = t.exposed(m)
 	default:
@@ -83,7 +90,6 @@ func (t *tracer) couldPreempt(w want) bool {
 
 // exposed explains a pod that stays on the drained node or has landed in the lost zone.
 func (t *tracer) exposed(m *member) *Cause {
-	l := t.draft.cells
 	returns := &Cause{Kind: PodReturns, Field: m.PodSpecPath().Key("tolerations")}
 	if m.Template.Spec.NodeName != "" {
 		returns.Field = m.PodSpecPath().Key("nodeName")
@@ -93,19 +99,32 @@ func (t *tracer) exposed(m *member) *Cause {
 		returns.Explanation = "Its pods tolerate unreachable nodes, so a replacement can land in the lost zone."
 		return returns
 	}
-	drained := l[slices.IndexFunc(l, func(cell scheduler.Cell) bool { return cell.Condition == scheduler.Cordoned })]
-	for _, e := range drained.Load.Entries {
-		if e.Status >= scheduler.Doomed || t.slots[e.Slot].member != m {
-			continue
-		}
-		if b := t.refusingBudget(l, e); b != nil && (!t.hasReturned(m) || !b.allows(e.Status, 0)) {
-			t.block(m, fmt.Sprintf("the eviction of %s from %s is refused", cmp.Or(t.stepOf(e.Slot, Blocked).Pod, m.ref.Name), t.nameOf(t.outage)))
-			return &Cause{Kind: EvictionRefused, Budget: b.Budget, Explanation: b.refusal(t.slots[e.Slot].budgets)}
-		}
+	if b, e := t.heldBack(m); b != nil && (!t.hasReturned(m) || !b.allows(e.Status, 0)) {
+		t.blockEviction(m, e)
+		return &Cause{Kind: EvictionRefused, Budget: b.Budget, Explanation: b.refusal(t.slots[e.Slot].budgets)}
 	}
 	t.block(m, "it is evicted again, and the node never empties")
 	returns.Explanation = "The cordon does not stop its pods, so each replacement returns to the drained node."
 	return returns
+}
+
+// heldBack returns a pod of m that a budget keeps on the drained node, and that budget.
+func (t *tracer) heldBack(m *member) (*budget, scheduler.Entry) {
+	for _, cell := range t.draft.cells {
+		for _, e := range cell.Load.Entries {
+			if cell.Condition != scheduler.Cordoned || e.Status >= scheduler.Doomed || t.slots[e.Slot].member != m {
+				continue
+			}
+			if b := t.refusingBudget(t.draft.cells, e); b != nil {
+				return b, e
+			}
+		}
+	}
+	return nil, scheduler.Entry{}
+}
+
+func (t *tracer) blockEviction(m *member, e scheduler.Entry) {
+	t.block(m, fmt.Sprintf("the eviction of %s from %s is refused", cmp.Or(t.stepOf(e.Slot, Blocked).Pod, m.ref.Name), t.nameOf(t.outage)))
 }
 
 func (t *tracer) hasReturned(m *member) bool {
@@ -140,21 +159,32 @@ func (t *tracer) pending(m *member, w want) *Cause {
 	}
 	d := deadEnd{tracer: t, member: m, want: w, refusals: refusals, closest: closest}
 	d.Obstacle = t.view.Obstacle(int(w.slot), l, closest, refusals[closest])
+	waitsForOld := t.isRolling(m) && t.fitsWithoutOldPods(m, w)
+	if t.isRolling(m) && !waitsForOld && d.isOwn() && refusals[closest].Filter == scheduler.FilterResources {
+		d.Blocker = nil
+	}
 	c := &Cause{Kind: NoNodeFits, Filter: refusals[closest].Filter, Field: m.PodSpecPath().Key(d.Field...), Explanation: d.explain()}
 	// This comes after the explanation, which may name one more node.
 	t.recordPending(w, refusals)
 	if d.Field == nil {
 		c.Field = source.Path{"spec", "volumeClaimTemplates"}
 	}
-	if d.Blocker != nil && d.Blocker.Owner != m.ref {
-		c.Other = &d.Blocker.Owner
+	if others, _ := d.inTheWay(); len(others) > 0 {
+		c.Other = &others[0]
 	}
-	if t.isRolling(m) && m.pace.unavailable == 0 && c.Other == nil {
+	if waitsForOld && m.pace.unavailable == 0 {
 		c.Explanation += "; " + m.whyNoneStops()
 		t.block(m, "no old pod may stop first")
 	}
 	c.Explanation += "."
 	return c
+}
+
+// fitsWithoutOldPods reports whether it is only its own old pods that keep a new one out.
+func (t *tracer) fitsWithoutOldPods(m *member, w want) bool {
+	d := draft{view: t.view, cells: slices.Clone(t.draft.cells)}
+	t.removeAll(&d, m, Gone, func(e scheduler.Entry) bool { return !t.slots[e.Slot].updated })
+	return len(t.appendPlacements(nil, d.cells, []want{w})) > 0
 }
 
 // closest returns a cell that passed most filters and, if it can, one that holds a pod of
@@ -166,12 +196,24 @@ func (t *tracer) closest(m *member, slot int32, refusals []scheduler.Refusal) (c
 			cell = i
 		}
 	}
-	if refusals[cell].Filter != scheduler.FilterNodeAffinity {
-		return cell
+	var device corev1.ResourceName
+	if refusals[cell].Filter == scheduler.FilterResources {
+		device = corev1.ResourceName(t.view.Obstacle(int(slot), l, cell, refusals[cell]).Subject)
 	}
-	// The nodes that its rules pick may all be tainted, which is then the thing to mend.
+	hasDevice := func(cell scheduler.Cell) bool {
+		node := t.nodeOf(cell)
+		return node < t.model.Nodes() && !t.cluster.Nodes[node].Status.Allocatable.Name(device, resource.DecimalSI).IsZero()
+	}
 	for i, r := range refusals {
-		if r.Filter == scheduler.FilterTaint && l[i].Condition == scheduler.Healthy && t.slots[slot].Selects(t.nodeOf(l[i])) {
+		if r.Filter > scheduler.FilterNodeAffinity && (device == "" || hasDevice(l[i])) {
+			return cell
+		}
+	}
+	// The nodes that its rules pick, or that have its device, may all be tainted, which is
+	// then the thing to mend.
+	for i, r := range refusals {
+		if r.Filter == scheduler.FilterTaint && l[i].Condition == scheduler.Healthy && t.slots[slot].Selects(t.nodeOf(l[i])) &&
+			(device == "" || hasDevice(l[i])) {
 			return i
 		}
 	}

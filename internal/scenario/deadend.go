@@ -2,12 +2,14 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubestow/kubestow/internal/english"
 	"github.com/kubestow/kubestow/internal/scheduler"
+	"github.com/kubestow/kubestow/internal/workload"
 )
 
 // A deadEnd is a Pending pod and what stands in its way on the nodes it came closest to.
@@ -25,25 +27,54 @@ func (d *deadEnd) explain() string {
 	refusal := d.refusals[d.closest]
 	switch refusal.Filter {
 	case scheduler.FilterAntiAffinity, scheduler.FilterRepelled:
-		return d.avoidance()
+		return d.avoidance() + d.runnerUp()
 	case scheduler.FilterHostPort:
 		return d.sayf("host port %s is taken on %s, by %s", d.Subject, d.usable(), d.blocker())
 	case scheduler.FilterResources:
 		return d.shortage()
 	case scheduler.FilterVolume:
-		return d.storage()
+		return d.storage() + d.runnerUp()
 	case scheduler.FilterSpreadLabel:
 		return d.sayf("it must spread over %s, and no node that it could use has that label", d.Subject)
 	case scheduler.FilterSpread:
 		return d.skew()
 	case scheduler.FilterAffinity:
-		return d.sayf("it must share a %s with a pod that its affinity selects, and no node that it could use does", domainNoun(d.Subject))
+		return d.sayf("it must share a %s with a pod that its affinity selects, and no node that it could use does", domainNoun(d.Subject)) + d.runnerUp()
 	case scheduler.FilterNodeAffinity:
 		return d.sayf("no node that is open to it meets its node rules")
 	case scheduler.FilterNodeName:
 		return d.sayf("the node that it names is not there")
 	}
 	return d.sayf("all nodes that it could use %s", d.view.Reason(int(d.want.slot), d.draft.cells[d.closest], refusal))
+}
+
+// runnerUp names what turns the pod away from the nodes that came next closest, unless
+// those are closed to it anyway. Easing that may be the better way out.
+func (d *deadEnd) runnerUp() string {
+	isOther := func(i int) bool {
+		filter := d.refusals[i].Filter
+		return filter >= scheduler.FilterHostPort && filter < min(d.refusals[d.closest].Filter, scheduler.FilterAntiAffinity) &&
+			(!d.isOwn() || d.podsOn(&d.draft.cells[i], d.member) == 0)
+	}
+	next := -1
+	for i, r := range d.refusals {
+		if isOther(i) && (next < 0 || r.Filter > d.refusals[next].Filter) {
+			next = i
+		}
+	}
+	if next < 0 || d.want.cell >= 0 {
+		return ""
+	}
+	reason, nodes := d.view.Reason(int(d.want.slot), d.draft.cells[next], d.refusals[next]), 0
+	for i, r := range d.refusals {
+		if isOther(i) && r == d.refusals[next] {
+			nodes += int(d.draft.cells[i].Nodes)
+		}
+	}
+	if nodes == 1 {
+		reason = english.Singular(reason)
+	}
+	return "; " + english.Count(nodes, "other node") + " " + reason
 }
 
 // sayf makes a sentence of a clause, and opens it with what is away.
@@ -54,6 +85,9 @@ func (d *deadEnd) sayf(format string, args ...any) string {
 		return "Without " + d.nameOf(d.outage) + ", " + clause
 	case scheduler.Unreachable:
 		return "Without " + named("zone", d.nameOf(d.outage)) + ", " + clause
+	}
+	if strings.HasPrefix(clause, "minDomains") {
+		return clause
 	}
 	return strings.ToUpper(clause[:1]) + clause[1:]
 }
@@ -88,8 +122,12 @@ func (d *deadEnd) usable() string {
 
 func (d *deadEnd) avoidance() string {
 	noun := domainNoun(d.Subject)
-	if !d.isOwn() {
-		return d.sayf("it may not share a %s with %s, which rules out %s", noun, d.blocker(), d.usable())
+	repelled, others := d.refusals[d.closest].Filter == scheduler.FilterRepelled, d.othersAvoided()
+	switch {
+	case !d.isOwn() && repelled:
+		return d.sayf("the anti-affinity of %s keeps it off %s", others, d.usable())
+	case !d.isOwn():
+		return d.sayf("it may not share a %s with %s, which rules out %s", noun, others, d.usable())
 	}
 	placed, domains := 0, map[string]bool{}
 	for i := range d.draft.cells {
@@ -102,10 +140,51 @@ func (d *deadEnd) avoidance() string {
 			domains[d.domainName(at)] = true
 		}
 	}
+	clause := fmt.Sprintf("%d replicas fill %s and refuse to share one", placed, english.Count(len(domains), noun))
 	if placed == 1 {
-		return d.sayf("one replica fills the only %s that it could use, and no other may share it", noun)
+		clause = "1 replica fills a " + noun + " and refuses to share it"
 	}
-	return d.sayf("%d replicas fill %s and refuse to share one", placed, english.Count(len(domains), noun))
+	if repelled {
+		clause += ", since running pods keep the anti-affinity that they were created with"
+	}
+	if others != "" {
+		clause += "; it must keep away from " + others + " too"
+	}
+	return d.sayf("%s", clause)
+}
+
+// inTheWay returns some of the other workloads whose pods keep the Pending one out, and
+// whether there are more.
+func (d *deadEnd) inTheWay() (others []workload.Ref, more bool) {
+	const mostAsked, mostNamed = 16, 3 // each answer takes a look at all cells
+	add := func(p *scheduler.Pod) {
+		if p != nil && p.Owner != d.member.ref && !slices.Contains(others, p.Owner) {
+			others = append(others, p.Owner)
+		}
+	}
+	add(d.Blocker)
+	for i, r := range d.refusals[:min(len(d.refusals), mostAsked)] {
+		if r.Filter < scheduler.FilterAntiAffinity || d.want.cell >= 0 || !d.isOwn() && r.Filter != d.refusals[d.closest].Filter {
+			continue
+		}
+		o := d.view.Obstacle(int(d.want.slot), d.draft.cells, i, r)
+		add(o.Blocker)
+		// A bare pod accounts for one node only.
+		more = more || o.Blocker != nil && o.Blocker.Owner.Kind == workload.Pod && o.Subject == corev1.LabelHostname && d.draft.cells[i].Nodes > 1
+	}
+	return others[:min(len(others), mostNamed)], more || len(others) > mostNamed
+}
+
+func (d *deadEnd) othersAvoided() string {
+	others, more := d.inTheWay()
+	var names []string
+	for _, other := range others {
+		names = append(names, other.String())
+	}
+	if more || len(names) == 0 && !d.isOwn() {
+		names = append(names, "other pods")
+	}
+	return english.List(names)
 }
 
 func (d *deadEnd) domainName(at place) string {
@@ -131,7 +210,7 @@ func (d *deadEnd) storage() string {
 	case d.Unbindable != "":
 		return d.sayf("the claim %s gets no volume: %s", d.Subject, d.Unbindable)
 	case d.Blocker != nil:
-		return d.sayf("only one pod may use the claim %s, and it is held by %s", d.Subject, d.blocker())
+		return d.sayf("only one pod may use the claim %s, and it is held by %s", strings.TrimPrefix(d.Subject, d.member.Namespace+"/"), d.blocker())
 	case d.Bound:
 		return d.sayf("no node that it could use can reach the volume of %s", d.Subject)
 	}
