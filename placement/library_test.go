@@ -38,6 +38,13 @@ func TestEmptyValuesSurviveJSONAndDeepCopy(t *testing.T) {
 	}
 }
 
+func TestAWorkloadThatDoesNotExistWouldNotRestart(t *testing.T) {
+	defaults := v1alpha1.Rules{Spread: []v1alpha1.Spread{{Over: v1alpha1.OverNode}}}
+	if must(placement.WouldChange(deployment("web:1"), nil, v1alpha1.Placement{}, defaults)) {
+		t.Error("WouldChange = true, want false")
+	}
+}
+
 // A client decodes the server's reply into the object that it sent.
 func TestResultSharesNoMemoryWithTheDefaults(t *testing.T) {
 	const text = "{nodeSelector: {a: b}, tolerations: [{key: t}], spread: [{over: zone, required: true, minDomains: 2}], " + avoidsSelf + "}"

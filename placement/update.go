@@ -17,10 +17,10 @@ import (
 const RevisionAnnotation = "kubestow.dev/revision"
 
 // WouldChange reports whether [Apply] would give desired other placement than
-// the running workload has, and so restart its pods.
+// the running workload has, and so restart its pods. A nil running has none to restart.
 func WouldChange[W Workload](desired, running W, user v1alpha1.Placement, defaults v1alpha1.Rules) (bool, error) {
 	r, err := Explain(desired, user, defaults)
-	if err != nil {
+	if err != nil || running == nil {
 		return false, err
 	}
 	_, _, current := shallowCopy(running)
