@@ -148,7 +148,9 @@ func generate(kind string, seed uint64, n int) string {
 	case "unlike":
 		return data.Stream(data.Cluster(data.UnlikeNodes(seed, n)))
 	case "snapshot":
-		return data.List(data.Snapshot(seed, n))
+		return data.List(data.Snapshot(seed, n, 35))
+	case "fuller":
+		return data.List(data.Snapshot(seed, n, 50))
 	case "policies":
 		return data.Stream(data.Policies(data.Apps(seed, n-1)))
 	case "knative":

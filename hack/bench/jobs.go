@@ -44,8 +44,6 @@ func allJobs(withRelease bool) []job {
 	if withRelease {
 		jobs = append(jobs, renderJob("render-release", "release", 5))
 	}
-	limit := checkJob("snapshot-5000", "-A --cluster snapshot-5000.yaml").after("snapshot-500").within(2048)
-	limit.maxGrowth, limit.minDecided = 12, 99
 	fleet := checkJob("fleet-500", "--cluster nodes-1000.yaml apps-500.yaml").after("fleet-50")
 	fleet.minDecided = 99
 	jobs = append(jobs,
@@ -54,9 +52,13 @@ func allJobs(withRelease bool) []job {
 		lintJob("check-10000", "objects-10000.yaml", 10).after("check-1000"),
 		checkJob("fleet-50", "--cluster nodes-100.yaml apps-50.yaml"),
 		fleet,
-		checkJob("snapshot-500", "-A --cluster snapshot-500.yaml"),
-		limit,
 	)
+	for _, input := range []string{"snapshot", "fuller"} {
+		tenth := checkJob(input+"-500", "--cluster "+input+"-500.yaml")
+		limit := checkJob(input+"-5000", "--cluster "+input+"-5000.yaml").after(tenth.name).within(2048)
+		limit.maxGrowth, limit.minDecided = 12, 99
+		jobs = append(jobs, tenth, limit)
+	}
 	return append(append(jobs, shapeJobs()...), interfaceJobs()...)
 }
 

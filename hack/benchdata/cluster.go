@@ -61,10 +61,15 @@ var agents = []App{
 }
 
 // Snapshot returns a running cluster of 30 pods a node, from nearly empty nodes to full
-// ones. One app in fifty runs without regard to its rules for zones.
-func Snapshot(seed uint64, nodeCount int) Documents {
+// ones. Its pods request about the given percentage of its CPU. One app in fifty runs
+// without regard to its rules for zones.
+func Snapshot(seed uint64, nodeCount, percentRequested int) Documents {
 	return func(yield func(string) bool) {
 		nodes := Nodes(seed, nodeCount)
+		for i := range nodes {
+			// The pods would take half of the usual sizes.
+			nodes[i].MilliCPU, nodes[i].Memory = nodes[i].MilliCPU*50/percentRequested, nodes[i].Memory*50/percentRequested
+		}
 		documents := slices.Collect(Cluster(nodes))
 		for i := range agents {
 			documents = append(documents, render("daemonset", agents[i]))
