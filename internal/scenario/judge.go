@@ -67,7 +67,7 @@ func (j *judge) play(name Name) Result {
 	case name == Install && (s.isFresh() || s.replicas <= len(s.residents) && s.Kind != workload.DaemonSet):
 		return j.start
 	case name == Install:
-		return j.decide(act{focus: s, replicas: s.replicas}, j.effort)
+		return j.addReplicas()
 	case j.start.Verdict == Stuck:
 		return j.notInstalled(Stuck)
 	case name == Rollout && s.Strategy.Type == cluster.UnknownStrategy:
@@ -82,6 +82,20 @@ func (j *judge) play(name Name) Result {
 		return j.drain()
 	}
 	return j.zoneLoss()
+}
+
+// addReplicas installs the pods that a running workload lacks. If its old pods are in their
+// way and the input has another template, the rollout that this starts may remove those.
+func (j *judge) addReplicas() Result {
+	s := j.subject
+	r := j.decide(act{focus: s, replicas: s.replicas}, j.effort)
+	replacesItself := s.rolls() && s.Strategy.Type != cluster.UnknownStrategy && s.Strategy.Type != workload.OnDelete
+	if r.Verdict != Completes && len(s.otherKinds) > 0 && replacesItself {
+		if rollout := j.decide(act{focus: s, updates: true, replicas: s.replicas}, j.effort); rollout.Verdict == Completes {
+			return Result{Verdict: Completes, Worst: rollout.Worst}
+		}
+	}
+	return r
 }
 
 func (j *judge) notInstalled(verdict Verdict) Result {

@@ -91,6 +91,8 @@ func TestVerdicts(t *testing.T) {
 		{"a replacement lands in the lost zone", zones(1, 1), input(deployment("web", 2, onePerNode, toleratesAll)), ZoneLoss, "a", Stuck, "lost zone"},
 		{"a running workload starts where it is", running(zones(3), deployment("web", 2), "a1", "a1"), input(deployment("web", 2, cpu("4"))), Drain, "a1", Completes, ""},
 		{"a new version is larger", running(zones(2), deployment("web", 2, cpu("2")), "a1", "a2"), input(deployment("web", 2, cpu("3"))), Rollout, "", Stuck, "cpu"},
+		{"a new version adds replicas", running(zones(3), deployment("web", 3, onePerNode), "a1", "a2", "a3"), input(deployment("web", 4, rolling(1, 2))), Install, "", Completes, ""},
+		{"the same version adds replicas", running(zones(3), deployment("web", 3, onePerNode), "a1", "a2", "a3"), input(deployment("web", 4, onePerNode)), Install, "", Stuck, "3 nodes"},
 		{"preemption might help", running(zones(1), deployment("old", 1, cpu("3")), "a1"), input(deployment("web", 1, cpu("3"), critical)), Install, "", Unknown, "lower priority"},
 		{"preemption cannot help", running(zones(1), deployment("old", 1), "a1"), input(deployment("web", 1, cpu("5"), critical)), Install, "", Stuck, "cpu"},
 		{"another scheduler", zones(3), input(deployment("web", 1, spec(func(s *corev1.PodSpec) { s.SchedulerName = "volcano" }))), Install, "", Unknown, "volcano"},

@@ -79,7 +79,7 @@ func (w *world) newSubject(from *workload.Workload, autoscaler *autoscalingv2.Ho
 		}
 		s.fewest, s.most = s.replicas, s.replicas
 	}
-	if s.rolls() && w.options.plays(Rollout) {
+	if s.rolls() && (w.options.plays(Rollout) || !s.isFresh() && w.options.plays(Install)) {
 		s.updated = w.makePods(s, "next-"+strconv.Itoa(s.serial))
 	}
 	for i, r := range s.residents {
