@@ -83,16 +83,17 @@ func (s *solver) check(st state, opts check.Options, searchCost int) (*report.Re
 	return check.Run(s.ctx, st.cluster, st.placed, opts)
 }
 
-// cost estimates the work of a check. Searches grow with replicas and hard rules.
+// cost estimates the work of a check. Rules are compared in pairs, and searches grow with replicas and hard rules.
 func cost(st state, opts check.Options, searchCost int) int {
 	judged, searching := 0, 0
 	for _, w := range st.placed {
 		if opts.Only != nil && !opts.Only(w) {
 			continue
 		}
-		judged++
+		terms := lint.Terms(w)
+		judged += 1 + len(terms)*len(terms)/25
 		if w.Replicas != nil && searching < searchCost {
-			hard := len(slices.DeleteFunc(lint.Terms(w), func(t lint.Term) bool { return !t.Hard }))
+			hard := len(slices.DeleteFunc(terms, func(t lint.Term) bool { return !t.Hard }))
 			searching += int(max(0, *w.Replicas)) * (1 + 4*hard) / 2
 		}
 	}

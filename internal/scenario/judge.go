@@ -64,16 +64,14 @@ func (j *judge) play(name Name) Result {
 	switch {
 	case s.blind != "":
 		return Result{Verdict: Unknown, Reason: s.blind}
-	case name == Install && (s.isFresh() || s.replicas <= len(s.residents) && s.Kind != workload.DaemonSet):
+	case name == Install && (s.isFresh() || s.isInstalled()):
 		return j.start
 	case name == Install:
 		return j.addReplicas()
 	case j.start.Verdict == Stuck:
 		return j.notInstalled(Stuck)
-	case name == Rollout && s.Strategy.Type == cluster.UnknownStrategy:
-		return Result{Verdict: Unknown, Reason: "only its pods show in the cluster, and not its update strategy"}
 	case name == Rollout:
-		return j.decide(act{focus: s, updates: true, replicas: s.replicas}, j.effort)
+		return j.rollout()
 	case name == Scale && !s.autoscaled:
 		return Result{Verdict: Unknown, Reason: "horizontalpodautoscalers could not be listed"}
 	case name == Scale:
@@ -84,14 +82,26 @@ func (j *judge) play(name Name) Result {
 	return j.zoneLoss()
 }
 
+func (j *judge) rollout() Result {
+	s := j.subject
+	a := act{focus: s, updates: true, replicas: s.replicas}
+	switch {
+	case s.Strategy.Type != cluster.UnknownStrategy:
+		return j.decide(a, j.effort)
+	// The proof covers every strategy but an Argo Rollout's blue-green.
+	case s.Kind != workload.Rollout && j.provesCompletion(s, a):
+		return j.bound(a)
+	}
+	return Result{Verdict: Unknown, Reason: "it depends on its update strategy, and only its pods show in the cluster"}
+}
+
 // addReplicas installs the pods that a running workload lacks. If its old pods are in their
 // way and the input has another template, the rollout that this starts may remove those.
 func (j *judge) addReplicas() Result {
 	s := j.subject
 	r := j.decide(act{focus: s, replicas: s.replicas}, j.effort)
-	replacesItself := s.rolls() && s.Strategy.Type != cluster.UnknownStrategy && s.Strategy.Type != workload.OnDelete
-	if r.Verdict != Completes && len(s.otherKinds) > 0 && replacesItself {
-		if rollout := j.decide(act{focus: s, updates: true, replicas: s.replicas}, j.effort); rollout.Verdict == Completes {
+	if r.Verdict != Completes && len(s.otherKinds) > 0 && s.rolls() && s.Strategy.Type != workload.OnDelete {
+		if rollout := j.rollout(); rollout.Verdict == Completes {
 			return Result{Verdict: Completes, Worst: rollout.Worst}
 		}
 	}
@@ -110,6 +120,8 @@ func (j *judge) hedge(name Name, r Result) Result {
 	isOutage := name == Drain || name == ZoneLoss
 	doubt := s.doubt
 	switch {
+	case name == Install && s.isInstalled():
+		return r
 	case name != Install && j.start.Verdict == MayStick && r.Verdict != Stuck && (r.Cause == nil || r.Cause.Kind == NotInstalled):
 		return j.notInstalled(MayStick)
 	case isOutage && s.isCustom() && (r.Cause == nil || r.Cause.Kind != EvictionRefused) && (r.Verdict.Hangs() || s.current[0].Pinned()):

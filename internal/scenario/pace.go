@@ -3,6 +3,7 @@ package scenario
 import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
@@ -31,6 +32,9 @@ func paceOf(w *workload.Workload, replicas int) pace {
 		p.unavailable = replicas
 	case s.Type == workload.BlueGreen:
 		p.surge = replicas
+	case s.Type == cluster.UnknownStrategy && w.Kind != workload.StatefulSet:
+		// No strategy needs more room than one under which no old pod stops first.
+		p.surge = 1
 	case s.Type == workload.OnDelete:
 		// Someone deletes the pods, one at a time.
 	case w.Kind == workload.StatefulSet:

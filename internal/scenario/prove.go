@@ -3,6 +3,7 @@ package scenario
 import (
 	"slices"
 
+	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/scheduler"
 	"github.com/kubestow/kubestow/internal/workload"
 )
@@ -114,7 +115,7 @@ func (w prover) question(s *subject, a act) *scheduler.Question {
 	}
 	q.Replaces = updates || a.outage.Condition != scheduler.Healthy
 	q.Restores = s.Kind == workload.StatefulSet && s.startsWith() == s.replicas &&
-		(a.outage.Condition == scheduler.Cordoned || updates && s.pace.unavailable == 1)
+		(a.outage.Condition == scheduler.Cordoned || updates && s.pace.unavailable == 1 && s.Strategy.Type != cluster.UnknownStrategy)
 	q.Swaps = updates && s.isFresh() && s.pace == pace{unavailable: 1}
 	return q
 }

@@ -52,6 +52,9 @@ func input(workloads ...*workload.Workload) []*workload.Workload { return worklo
 func TestVerdicts(t *testing.T) {
 	onePerNode, assumed := avoids("web", host), func() *cluster.Cluster { return cluster.Assume(cluster.GrowsIfShown) }
 	critical := spec(func(s *corev1.PodSpec) { s.PriorityClassName = "system-cluster-critical" })
+	inferred := func(replicas int) *workload.Workload {
+		return deployment("web", replicas, onePerNode, func(w *workload.Workload) { w.Strategy.Type = cluster.UnknownStrategy })
+	}
 	inZones := func(names ...string) setting {
 		return spec(func(s *corev1.PodSpec) {
 			s.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
@@ -85,6 +88,7 @@ func TestVerdicts(t *testing.T) {
 		{"a zonal volume has another node", provisioning(zones(2, 2, 2), "ebs.csi.aws.com"), input(statefulSet("db", 3, withVolume, spreads(zone))), Drain, "", Completes, ""},
 		{"a network volume goes along", provisioning(zones(1, 1, 1), "rook-ceph.rbd.csi.ceph.com"), input(statefulSet("db", 3, withVolume)), ZoneLoss, "", Completes, ""},
 		{"a file lists no storage", zones(3), input(statefulSet("db", 1, withVolume)), Install, "", Unknown, "StorageClasses"},
+		{"its pods run all the same", running(zones(3), statefulSet("db", 1), "a1"), input(statefulSet("db", 1, withVolume)), Install, "", Completes, ""},
 		{"a drained node may hold no pod", budgeted(zones(3), app("web"), 0), input(deployment("web", 1)), Drain, "a1", MayStick, "allows no eviction"},
 		{"some node always does", budgeted(zones(3), app("web"), 0), input(deployment("web", 1)), Drain, "", Stuck, "allows no eviction"},
 		{"two budgets", budgeted(budgeted(zones(3), app("web"), 1), app("web"), 1), input(deployment("web", 3)), Drain, "a1", Stuck, "both cover"},
@@ -93,6 +97,8 @@ func TestVerdicts(t *testing.T) {
 		{"a new version is larger", running(zones(2), deployment("web", 2, cpu("2")), "a1", "a2"), input(deployment("web", 2, cpu("3"))), Rollout, "", Stuck, "cpu"},
 		{"a new version adds replicas", running(zones(3), deployment("web", 3, onePerNode), "a1", "a2", "a3"), input(deployment("web", 4, rolling(1, 2))), Install, "", Completes, ""},
 		{"the same version adds replicas", running(zones(3), deployment("web", 3, onePerNode), "a1", "a2", "a3"), input(deployment("web", 4, onePerNode)), Install, "", Stuck, "3 nodes"},
+		{"any strategy has room", running(zones(3), inferred(2), "a1", "a2"), input(inferred(2)), Rollout, "", Completes, ""},
+		{"only some strategies have room", running(zones(2), inferred(2), "a1", "a2"), input(inferred(2)), Rollout, "", Unknown, "update strategy"},
 		{"preemption might help", running(zones(1), deployment("old", 1, cpu("3")), "a1"), input(deployment("web", 1, cpu("3"), critical)), Install, "", Unknown, "lower priority"},
 		{"preemption cannot help", running(zones(1), deployment("old", 1), "a1"), input(deployment("web", 1, cpu("5"), critical)), Install, "", Stuck, "cpu"},
 		{"another scheduler", zones(3), input(deployment("web", 1, spec(func(s *corev1.PodSpec) { s.SchedulerName = "volcano" }))), Install, "", Unknown, "volcano"},

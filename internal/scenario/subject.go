@@ -144,6 +144,11 @@ func (s *subject) hasHardLinks() bool {
 
 func (s *subject) isFresh() bool { return len(s.residents) == 0 }
 
+// isInstalled reports whether all the replicas of s have a node in the cluster.
+func (s *subject) isInstalled() bool {
+	return !s.isFresh() && s.replicas <= len(s.residents) && s.Kind != workload.DaemonSet
+}
+
 // startsWith returns how many pods s has when a scenario other than install begins.
 func (s *subject) startsWith() int {
 	if s.isFresh() {
