@@ -53,14 +53,19 @@ func candidates(c *cluster.Cluster, f *report.Finding, replicas int) []change {
 	if f.Result == nil || f.Result.Cause != nil && f.Result.Cause.Kind == scenario.PodReturns {
 		return changes
 	}
-	// Rules get in each other's way, so any may need mending, but only one that is to
-	// blame is weakened.
+	// Rules get in each other's way, so any may need mending, but only one that turns
+	// the pod away is weakened, and first the one that is to blame.
 	for _, t := range lint.Terms(w) {
 		switch {
 		case f.Result.Verdict.Hangs() && t.Hard:
-			changes = append(changes, slices.DeleteFunc(loosen(w, t, f), func(c change) bool {
-				return c.cost >= costLoosen && blamed && !f.Concerns(t.Path)
-			})...)
+			for _, c := range loosen(w, t, f) {
+				if c.cost >= costLoosen && blamed && !f.Concerns(t.Path) {
+					if c.cost++; !refusedBy(f, filterOf[t.Kind]) {
+						continue
+					}
+				}
+				changes = append(changes, c)
+			}
 		case f.Rule == lint.EndsUneven && t.Separates():
 			changes = append(changes, countPerRevision(w, t)...)
 		}
@@ -248,10 +253,17 @@ func loosen(w *workload.Workload, t lint.Term, f *report.Finding) []change {
 
 // taintsMatter reports whether a finding's hang may have to do with tainted or cordoned nodes.
 func taintsMatter(f *report.Finding) bool {
-	return f.Result.Cause.Kind == scenario.EvictionRefused || slices.ContainsFunc(f.Result.Trace, func(s scenario.Step) bool {
-		return slices.ContainsFunc(s.Refusals, func(r scenario.Refusal) bool {
-			return r.Filter == scheduler.FilterCordon || r.Filter == scheduler.FilterTaint
-		})
+	return f.Result.Cause.Kind == scenario.EvictionRefused || refusedBy(f, scheduler.FilterCordon) || refusedBy(f, scheduler.FilterTaint)
+}
+
+var filterOf = map[lint.TermKind]scheduler.Filter{
+	lint.Spread: scheduler.FilterSpread, lint.Affinity: scheduler.FilterAffinity, lint.AntiAffinity: scheduler.FilterAntiAffinity,
+}
+
+// refusedBy reports whether a filter keeps a finding's Pending pod off some node.
+func refusedBy(f *report.Finding, filter scheduler.Filter) bool {
+	return slices.ContainsFunc(f.Result.Trace, func(s scenario.Step) bool {
+		return slices.ContainsFunc(s.Refusals, func(r scenario.Refusal) bool { return r.Filter == filter })
 	})
 }
 

@@ -228,6 +228,16 @@ func TestChangesBeyondTheObservedCases(t *testing.T) {
 	}
 }
 
+func TestTheCheaperOfTwoRulesInConflictIsWeakened(t *testing.T) {
+	app := deployment("web", 6, apart("web", "kubernetes.io/hostname")+"\ntopologySpreadConstraints: [{maxSkew: 1, "+
+		"topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]")
+	uneven := threeZones + "---" + strings.NewReplacer("pool", "more", "[a, b, c], nodesPerZone: 1", "[a, b], nodesPerZone: 2").Replace(threeZones)
+	plan, _ := apply(t, app, uneven, only(scenario.Install), false)
+	if got, want := changes(plan.Fixed), "set maxSkew: 2 in the spread constraint over zones"; got != want {
+		t.Errorf("changes = %q, want %q", got, want)
+	}
+}
+
 func TestHangsThatAreMendedWithoutWeakeningARule(t *testing.T) {
 	const (
 		plain   = "containers: [{name: app}]"

@@ -226,7 +226,8 @@ func (d *deadEnd) skew() string {
 	why := "its nodes " + d.view.Reason(int(d.want.slot), emptiest, refusal)
 	switch {
 	case refusal.Filter == scheduler.FilterSpread:
-		why = "another constraint refuses it"
+		other := d.view.Obstacle(int(d.want.slot), d.draft.cells, d.Emptiest, refusal)
+		why = "the constraint over " + domainNoun(other.Subject) + "s refuses it"
 	case noun == "node":
 		why = "it " + english.Singular(d.view.Reason(int(d.want.slot), emptiest, refusal))
 	}
