@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/kubestow/kubestow/internal/scheduler"
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
@@ -119,7 +120,7 @@ func (p *pass) attachesOnce(name string) bool {
 	}
 	volume := p.volumes[claim.Spec.VolumeName]
 	if volume == nil {
-		return true
+		return scheduler.NeedsAttaching(p.cluster.StorageClasses, claim)
 	}
 	// Only a volume that is tied to a zone is surely a disk that attaches.
 	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil && volume.Spec.Local == nil && volume.Spec.HostPath == nil {

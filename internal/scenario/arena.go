@@ -46,7 +46,7 @@ type slot struct {
 type arenaKey struct {
 	members     string
 	filtersOnly bool
-	// outage is left out where it makes no difference to the crowd.
+	// outage is anyNode where one crowd serves for all.
 	outage scheduler.Outage
 }
 
@@ -56,10 +56,10 @@ func (w *world) arenaFor(cache map[arenaKey]*arena, subjects []*subject, o sched
 	for _, s := range subjects {
 		serials = binary.AppendUvarint(serials, uint64(s.serial))
 	}
-	key := arenaKey{members: string(serials), filtersOnly: filtersOnly}
-	if w.crowds.anyRunning && !filtersOnly {
-		key.outage = o
+	if !w.crowds.anyRunning || filtersOnly {
+		o = anyNode
 	}
+	key := arenaKey{members: string(serials), filtersOnly: filtersOnly, outage: o}
 	if len(subjects) > 1 {
 		w.arenasLock.Lock()
 		defer w.arenasLock.Unlock()

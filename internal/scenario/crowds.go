@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/scheduler"
 	"github.com/kubestow/kubestow/internal/workload"
 )
@@ -8,7 +9,7 @@ import (
 // crowds holds the pods whose nodes a scenario does not know in advance: those of fresh
 // workloads always, and running ones when their node or zone goes.
 type crowds struct {
-	fresh scheduler.Census
+	installed, disrupted scheduler.Census
 	// anyRunning is false if no running pod ever moves.
 	anyRunning bool
 	byZone     []scheduler.Census
@@ -33,7 +34,9 @@ func (w *world) addCrowds() {
 			continue
 		}
 		if s.isFresh() {
-			m.Enrol(&c.fresh, s.group(s.current[0], s.replicas))
+			s.installed, s.disrupted = w.freshGroup(s, scheduler.Installed), w.freshGroup(s, scheduler.Disrupted)
+			m.Enrol(&c.installed, s.installed)
+			m.Enrol(&c.disrupted, s.disrupted)
 			note(s, scheduler.Outage{})
 		}
 		if s.isFresh() || !s.moves() {
@@ -58,6 +61,15 @@ func (w *world) addCrowds() {
 			c.anyNode.Widen(crowd)
 		}
 	}
+}
+
+func (w *world) freshGroup(s *subject, h scheduler.History) scheduler.Group {
+	g := s.group(s.current[0], s.replicas)
+	// Pods take no room in an assumed cluster.
+	if s.Kind != workload.DaemonSet && w.cluster.Source != cluster.Assumed {
+		g.OnOneNode, g.InOneZone = w.bounds(s, s.replicas, h)
+	}
+	return g
 }
 
 // replacementsAfterLoss returns the pods of a running workload that can find another node
@@ -108,15 +120,21 @@ func (w *world) crowdAround(members []*subject, o scheduler.Outage) *scheduler.C
 			continue
 		}
 		switch {
+		case s.isFresh() && o.Condition == scheduler.Healthy:
+			fresh = append(fresh, s.installed)
 		case s.isFresh():
-			fresh = append(fresh, s.group(s.current[0], s.replicas))
+			fresh = append(fresh, s.disrupted)
 		case o.Condition == scheduler.Unreachable && s.moves():
 			displaced = append(displaced, s.replacements[o.Target])
 		case o.Condition == scheduler.Cordoned:
 			displaced = append(displaced, s.group(s.current[0], w.displaced(s, o)))
 		}
 	}
-	m.Gather(crowd, &w.crowds.fresh, pods, fresh)
+	if o.Condition == scheduler.Healthy {
+		m.Gather(crowd, &w.crowds.installed, pods, fresh)
+	} else {
+		m.Gather(crowd, &w.crowds.disrupted, pods, fresh)
+	}
 	switch {
 	case o == anyNode:
 		crowd.Join(w.crowds.anyNode)

@@ -219,9 +219,14 @@ func (j *judge) bound(a act) Result {
 	if a == (act{}) && !s.isFresh() {
 		return Result{Verdict: Completes, Worst: j.crowdingNow(s)}
 	}
+	history := scheduler.Installed
+	if !s.isFresh() || a.updates || a.peak > 0 {
+		history = scheduler.Unsettled
+	} else if a.outage.Condition != scheduler.Healthy {
+		history = scheduler.Disrupted
+	}
 	var w Worst
-	isEven := s.isFresh() && !a.updates && a.peak == 0 && a.outage.Condition == scheduler.Healthy && !s.hasHardLinks()
-	w.Node, w.Zone = j.model.Bounds(s.current[0], s.sizeIn(a), isEven)
+	w.Node, w.Zone = j.bounds(s, s.sizeIn(a), history)
 	if s.Kind == workload.DaemonSet {
 		// It has as many pods as the cluster comes to have nodes.
 		w = Worst{Node: min(s.replicas, 1), Zone: j.model.LargestZone(s.current[0])}

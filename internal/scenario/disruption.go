@@ -139,7 +139,9 @@ func (p *play) refusingBudget(cells []scheduler.Cell, e scheduler.Entry) *budget
 // appendEvictions adds the evictions of m's pods that their budgets allow.
 func (p *play) appendEvictions(moves []move, cells []scheduler.Cell, m *member) []move {
 	for _, cell := range cells {
-		if cell.Condition != scheduler.Cordoned {
+		// A drain waits for the pods that it evicted to go before it evicts those that came back.
+		isLeaving := func(e scheduler.Entry) bool { return e.Status == scheduler.Terminating && p.slots[e.Slot].member == m }
+		if cell.Condition != scheduler.Cordoned || m.mayReturn(p.outage) && slices.ContainsFunc(cell.Load.Entries, isLeaving) {
 			continue
 		}
 		for _, e := range cell.Load.Entries {

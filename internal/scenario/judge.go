@@ -161,6 +161,10 @@ func (j *judge) drain() Result {
 		outages = append(outages, scheduler.Outage{Condition: scheduler.Cordoned, Target: node})
 	}
 	r := j.worstOf(outages)
+	if !j.subject.isFresh() && len(outages) < j.model.Nodes() {
+		// The drain of any other node leaves its pods where they are.
+		r.Worst.widen(j.crowdingNow(j.subject))
+	}
 	if r.Verdict == MayStick && j.subject.hangsWherePlaced(anyNode) && r.Cause.Kind == EvictionRefused {
 		// Which nodes get a pod is open, but each of those is a target that never empties.
 		r.Verdict = Stuck

@@ -125,8 +125,17 @@ func (w *world) mostInOneZone(s *subject) int {
 	if !s.isFresh() {
 		return w.crowdingNow(s).Zone
 	}
-	_, zone := w.model.Bounds(s.current[0], s.replicas, !s.hasHardLinks())
+	_, zone := w.bounds(s, s.replicas, scheduler.Installed)
 	return zone
+}
+
+// bounds returns the most of a number of the pods of s that can share a node and a zone.
+func (w *world) bounds(s *subject, replicas int, h scheduler.History) (node, zone int) {
+	node, zone = w.model.Bounds(s.current[0], replicas, scheduler.Unsettled)
+	if n, z := w.model.Bounds(s.current[0], replicas, h); (n < node || z < zone) && !s.hasHardLinks() {
+		return n, z
+	}
+	return node, zone
 }
 
 func (w prover) daemonsAlwaysPlaced(s *subject, a act, q *scheduler.Question) bool {

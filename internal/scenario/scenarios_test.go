@@ -55,6 +55,12 @@ func TestVerdicts(t *testing.T) {
 	inferred := func(replicas int) *workload.Workload {
 		return deployment("web", replicas, onePerNode, func(w *workload.Workload) { w.Strategy.Type = cluster.UnknownStrategy })
 	}
+	evenly := func(names ...string) (all []*workload.Workload) {
+		for _, name := range names {
+			all = append(all, deployment(name, 3, cpu("1"), spreads(zone, perRevision)))
+		}
+		return all
+	}
 	inZones := func(names ...string) setting {
 		return spec(func(s *corev1.PodSpec) {
 			s.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
@@ -91,6 +97,8 @@ func TestVerdicts(t *testing.T) {
 		{"its pods run all the same", running(zones(3), statefulSet("db", 1), "a1"), input(statefulSet("db", 1, withVolume)), Install, "", Completes, ""},
 		{"a drained node may hold no pod", budgeted(zones(3), app("web"), 0), input(deployment("web", 1)), Drain, "a1", MayStick, "allows no eviction"},
 		{"some node always does", budgeted(zones(3), app("web"), 0), input(deployment("web", 1)), Drain, "", Stuck, "allows no eviction"},
+		{"a replacement always returns", zones(1, 1), input(deployment("web", 2, cpu("1"), toleratesAll)), Drain, "b1", Stuck, "returns"},
+		{"spread workloads leave each other room", zones(2, 2, 2), evenly("a", "b", "c", "d", "e"), Rollout, "", Completes, ""},
 		{"two budgets", budgeted(budgeted(zones(3), app("web"), 1), app("web"), 1), input(deployment("web", 3)), Drain, "a1", Stuck, "both cover"},
 		{"a replacement lands in the lost zone", zones(1, 1), input(deployment("web", 2, onePerNode, toleratesAll)), ZoneLoss, "a", Stuck, "lost zone"},
 		{"a running workload starts where it is", running(zones(3), deployment("web", 2), "a1", "a1"), input(deployment("web", 2, cpu("4"))), Drain, "a1", Completes, ""},

@@ -47,6 +47,8 @@ type subject struct {
 	// otherKinds are its running pods that other pods could tell from the current ones.
 	otherKinds []*scheduler.Pod
 	budgets    []*budget
+	// installed and disrupted are the pods of a fresh workload before and during an outage.
+	installed, disrupted scheduler.Group
 	// replacements has, for each zone, the pods that its loss sends to other nodes.
 	replacements []scheduler.Group
 
@@ -195,7 +197,11 @@ func (s *subject) kindsOfPod() []*scheduler.Pod {
 
 // group returns up to count pods like p.
 func (s *subject) group(p *scheduler.Pod, count int) scheduler.Group {
-	return scheduler.Group{Pod: p, Count: count, OnePerNode: s.Kind == workload.DaemonSet}
+	g := scheduler.Group{Pod: p, Count: count}
+	if s.Kind == workload.DaemonSet {
+		g.OnOneNode = 1
+	}
+	return g
 }
 
 func (s *subject) revisionLabel() string {

@@ -2,10 +2,22 @@ package scheduler
 
 import "slices"
 
+// A History says how a layout came about, and so how far spread constraints bound it.
+type History uint8
+
+// The histories.
+const (
+	// Unsettled layouts may have been skewed by deletions, or by other workloads' pods.
+	Unsettled History = iota
+	// Installed layouts were made by adding pods to an empty, healthy cluster.
+	Installed
+	// Disrupted layouts were installed, and then lost one node or zone.
+	Disrupted
+)
+
 // Bounds returns the most of a number of pods like p that its required rules let
-// share a node and a zone. Spread constraints bound a layout only if it is even: made
-// by adding pods to an empty, healthy cluster.
-func (m *Model) Bounds(p *Pod, replicas int, even bool) (node, zone int) {
+// share a node and a zone.
+func (m *Model) Bounds(p *Pod, replicas int, h History) (node, zone int) {
 	node, zone = replicas, replicas
 	if p.avoidsItself() {
 		node = min(node, 1)
@@ -16,10 +28,15 @@ func (m *Model) Bounds(p *Pod, replicas int, even bool) (node, zone int) {
 		zone = min(zone, 1)
 	}
 	for _, c := range p.spread {
-		if !even || !c.hard || c.self == 0 || c.selectsNothing() || len(m.residentIndex.selectedBy(&c.selection)) > 0 {
+		holds := h == Installed || h == Disrupted && c.topology == m.zones
+		if !holds || !c.hard || c.self == 0 || c.selectsNothing() || len(m.residentIndex.selectedBy(&c.selection)) > 0 {
 			continue
 		}
-		domains := max(1, m.countedDomains(p, c))
+		domains := m.countedDomains(p, c)
+		if h == Disrupted {
+			domains--
+		}
+		domains = max(domains, 1)
 		most := min(replicas, (replicas+(domains-1)*int(c.maxSkew))/domains)
 		if node = min(node, most); c.topology == m.zones {
 			zone = min(zone, most)

@@ -88,7 +88,7 @@ func (v *View) softBreach(slot int, cells []Cell) *Breach {
 		return nil
 	}
 	for _, t := range p.terms {
-		if t.kind == preferredTerm && t.selects(p) {
+		if t.weight < 0 && t.kind == preferredTerm && t.selects(p) {
 			if b := check(t.field, t.key, t.topology); b != nil {
 				return b
 			}

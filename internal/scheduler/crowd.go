@@ -38,16 +38,14 @@ func (c *Crowd) parts() [3]*mass { return [...]*mass{&c.total, &c.inOneZone, &c.
 type Group struct {
 	Pod   *Pod
 	Count int
-	// InOneZone, unless it is 0, is the most that can be in one zone.
-	InOneZone int
-	// OnePerNode is true if the controller never puts two on a node.
-	OnePerNode bool
+	// InOneZone and OnOneNode, unless they are 0, are the most that can be there.
+	InOneZone, OnOneNode int
 }
 
 // Add adds g to c if sign is 1, and takes it out again if sign is -1.
 func (m *Model) Add(c *Crowd, g Group, sign int) {
-	inOneZone, onOneNode := cmp.Or(g.InOneZone, g.Count), g.Count
-	if g.OnePerNode || g.Pod.avoidsItself() {
+	inOneZone, onOneNode := cmp.Or(g.InOneZone, g.Count), min(cmp.Or(g.OnOneNode, g.Count), g.Count)
+	if g.Pod.avoidsItself() {
 		onOneNode = min(onOneNode, 1)
 	}
 	weight := int64(math.Ceil(million * m.largestShare(g.Pod.usage.requested[:podCount+1])))

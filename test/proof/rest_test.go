@@ -100,11 +100,7 @@ func (s state) controllersRest() error {
 		case *appsv1.DaemonSet:
 			rests = s.daemonSetRests(o)
 		case *policyv1.PodDisruptionBudget:
-			selector, err := metav1.LabelSelectorAsSelector(o.Spec.Selector)
-			healthy := s.pods(func(p *corev1.Pod) bool {
-				return err == nil && p.Namespace == o.Namespace && selector.Matches(labels.Set(p.Labels)) && controlplane.Ready(p)
-			})
-			rests = o.Status.ObservedGeneration == o.Generation && int(o.Status.CurrentHealthy) == len(healthy) && len(o.Status.DisruptedPods) == 0
+			rests = s.budgetRests(o)
 		default:
 			continue
 		}
@@ -113,6 +109,19 @@ func (s state) controllersRest() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (s state) budgetRests(o *policyv1.PodDisruptionBudget) bool {
+	covers := func(b *policyv1.PodDisruptionBudget, p *corev1.Pod) bool {
+		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
+		return err == nil && p.Namespace == b.Namespace && selector.Matches(labels.Set(p.Labels))
+	}
+	healthy := s.pods(func(p *corev1.Pod) bool { return covers(o, p) && controlplane.Ready(p) })
+	// A pod that has two budgets wakes only one of them, so the other's count can lag for good.
+	overlaps := slices.ContainsFunc(only[*policyv1.PodDisruptionBudget](s), func(other *policyv1.PodDisruptionBudget) bool {
+		return other != o && slices.ContainsFunc(healthy, func(p *corev1.Pod) bool { return covers(other, p) })
+	})
+	return o.Status.ObservedGeneration == o.Generation && (overlaps || int(o.Status.CurrentHealthy) == len(healthy)) && len(o.Status.DisruptedPods) == 0
 }
 
 func (s state) statefulSetRests(o *appsv1.StatefulSet) bool {

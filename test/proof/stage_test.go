@@ -7,11 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/kubestow/kubestow/internal/check/checktest"
 	"github.com/kubestow/kubestow/internal/scenario"
@@ -145,12 +147,20 @@ func (s *stage) nudge(now state) bool {
 			continue
 		case !controlplane.Ready(pod) && s.slowStart:
 			s.markReady(pod, time.Now())
-		case pod.Spec.NodeName != s.drained || !s.evict(pod):
+		case pod.Spec.NodeName != s.drained || hasReturned(now, pod) || !s.evict(pod):
 			continue
 		}
 		return true
 	}
 	return false
+}
+
+// hasReturned reports whether a pod may have come back to the drained node before its
+// predecessor has gone, which a drain would wait for.
+func hasReturned(now state, pod *corev1.Pod) bool {
+	cordon := &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	return corev1helpers.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, cordon, false) &&
+		slices.ContainsFunc(now.podsOf(ownerOf(pod)), func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil && p.Spec.NodeName == pod.Spec.NodeName })
 }
 
 // evict reports whether the drain could evict a pod.
