@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubestow/kubestow/api/v1alpha1"
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/lint"
 	"github.com/kubestow/kubestow/internal/manifest"
@@ -19,6 +20,8 @@ type Input struct {
 	Unknown map[workload.Ref][]manifest.UnknownField
 	// Notices say what was passed over.
 	Notices []string
+	// Policies names the placement policies among the manifests, which are not applied.
+	Policies []string
 }
 
 // Read gathers the input of a check. Objects that name no namespace get the given one.
@@ -28,12 +31,19 @@ func Read(files []*manifest.File, namespace string) (*Input, error) {
 		owned     bool
 		entry     cluster.Entry
 		hidden    string
+		policy    string
 	}
-	wanted := func(t manifest.Type) bool { return manifest.MayHavePods(t) || cluster.InInput(t) }
+	isPolicy := func(t manifest.Type) bool {
+		return t.Group() == v1alpha1.GroupVersion.Group && (t.Kind == v1alpha1.PlacementPolicyKind || t.Kind == v1alpha1.ClusterPlacementPolicyKind)
+	}
+	wanted := func(t manifest.Type) bool { return manifest.MayHavePods(t) || cluster.InInput(t) || isPolicy(t) }
 	all, err := manifest.Visit(files, wanted, func(o *manifest.Object) (f found, err error) {
 		if cluster.InInput(o.Type) {
 			f.entry, err = cluster.ReadInput(o, namespace)
 			return f, err
+		}
+		if isPolicy(o.Type) {
+			return found{policy: o.String()}, nil
 		}
 		f.workloads, err = o.Workloads(namespace)
 		f.hidden = o.HiddenPods()
@@ -54,6 +64,9 @@ func Read(files []*manifest.File, namespace string) (*Input, error) {
 		}
 		if f.hidden != "" {
 			in.Notices = append(in.Notices, f.hidden)
+		}
+		if f.policy != "" {
+			in.Policies = append(in.Policies, f.policy)
 		}
 		if !f.owned || !hasOwners {
 			for _, w := range f.workloads {

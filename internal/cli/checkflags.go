@@ -131,7 +131,7 @@ func (f *checkFlags) load(cmd *cobra.Command, inputs []string) (*checkJob, error
 	}
 	if len(inputs) == 0 {
 		job.judgeRunning(chosen)
-	} else if err := job.read(chosen, f.policies.namespace); err != nil {
+	} else if err := job.read(chosen, &f.policies); err != nil {
 		return nil, err
 	}
 	job.policies = check.NewPolicies(given, chosen.policies, job.Cluster)
@@ -148,13 +148,16 @@ func (f *checkFlags) load(cmd *cobra.Command, inputs []string) (*checkJob, error
 	return job, nil
 }
 
-func (job *checkJob) read(chosen *chosenCluster, namespace string) error {
-	in, err := check.Read(job.files, namespace)
+func (job *checkJob) read(chosen *chosenCluster, policies *policyFlags) error {
+	in, err := check.Read(job.files, policies.namespace)
 	if err != nil {
 		return err
 	}
 	job.Cluster, job.written, job.notices = chosen.With(in.Objects), in.Workloads, in.Notices
 	job.Options.Unknown, job.Options.Budgets = in.Unknown, in.Objects.Budgets
+	if len(in.Policies) > 0 && len(policies.paths) == 0 {
+		job.notices = append(job.notices, "The manifests hold "+english.Some(in.Policies, 3)+", but a policy is applied only if it is given with -p.")
+	}
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubestow/kubestow/internal/workload"
+	"github.com/kubestow/kubestow/placement"
 )
 
 // UnknownStrategy marks a workload that shows only in its pods: that of a custom resource,
@@ -17,7 +18,7 @@ import (
 const UnknownStrategy workload.StrategyType = "Unknown"
 
 // RevisionLabels tell one version of a template from another.
-var RevisionLabels = []string{appsv1.DefaultDeploymentUniqueLabelKey, RolloutHashLabel, appsv1.ControllerRevisionHashLabelKey}
+var RevisionLabels = []string{appsv1.DefaultDeploymentUniqueLabelKey, placement.RolloutHashLabel, appsv1.ControllerRevisionHashLabelKey}
 
 // controllerLabels are added to pods by their controllers, and are in no template.
 var controllerLabels = append([]string{

@@ -12,9 +12,6 @@ import (
 	"github.com/kubestow/kubestow/placement"
 )
 
-// RolloutHashLabel is to an Argo Rollout what pod-template-hash is to a Deployment.
-const RolloutHashLabel = placement.RolloutHashLabel
-
 // Mirror reports whether p stands for a static pod, which no drain evicts and no
 // workload accounts for.
 func (p *Pod) Mirror() bool {
@@ -78,7 +75,7 @@ func ManagerByName(direct workload.Ref, podLabels map[string]string) workload.Re
 	}
 	manager, suffix := workload.Ref{Namespace: direct.Namespace, Name: direct.Name[:dash]}, direct.Name[dash+1:]
 	switch {
-	case direct.Kind == workload.ReplicaSet && suffix == podLabels[RolloutHashLabel]:
+	case direct.Kind == workload.ReplicaSet && suffix == podLabels[placement.RolloutHashLabel]:
 		manager.Kind = workload.Rollout
 	case direct.Kind == workload.ReplicaSet && suffix == podLabels[appsv1.DefaultDeploymentUniqueLabelKey]:
 		manager.Kind = workload.Deployment

@@ -94,6 +94,8 @@ func validateSelector(w *workload.Workload) []fault {
 		return faults
 	}
 	switch {
+	case w.Name == "" && w.GenerateName == "":
+		return []fault{{source.Path{"metadata", "name"}, "is required"}}
 	case w.Replicas != nil && *w.Replicas < 0:
 		return []fault{{source.Path{"spec", "replicas"}, "must not be negative"}}
 	case w.Kind == workload.Job || w.Kind == workload.CronJob || w.Kind == workload.Pod:

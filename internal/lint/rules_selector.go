@@ -2,8 +2,10 @@ package lint
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,9 +21,18 @@ var SelectorMissing = &Rule{
 	Summary:  "A spread constraint or pod affinity term has no labelSelector",
 	Doc: `The API server accepts it, but a missing selector matches no pods at all, not
 the workload's own. Anti-affinity and spread then do nothing, and required pod
-affinity is never met.`,
+affinity is never met. In a spread constraint an empty selector, {}, counts no pods
+either, unless matchLabelKeys adds to it.`,
 	Remedy: "Add a labelSelector; to keep replicas apart, copy the workload's own `spec.selector`.",
 	checkTerm: func(p *pass, t *term) {
+		if t.Kind == Spread && t.selector != nil && len(requirements(t.selector)) == 0 && !slices.ContainsFunc(*t.MatchLabelKeys, p.labels.has) {
+			p.report(t.Path, Finding{
+				Field:  t.Path.Key("labelSelector"),
+				Title:  "has an empty labelSelector in its " + t.String(),
+				Detail: "The scheduler counts no pods for an empty selector, so it does nothing.",
+				Help:   p.selectorHelp(t),
+			})
+		}
 		if t.selector != nil {
 			return
 		}
@@ -220,7 +231,8 @@ func (p *pass) caughtByAccident(t *term, other *podSet) (Severity, bool) {
 	mutual := other.workload != nil && slices.ContainsFunc(Terms(other.workload), func(o Term) bool {
 		return o.Separates() && *o.Key == t.key && p.labels.matches(*o.Selector)
 	})
-	otherRole := differInRole(p.labels.fixed, other.labels.fixed) || differInRole(other.labels.fixed, p.labels.fixed)
+	otherRole := differInRole(p.labels.fixed, other.labels.fixed) || differInRole(other.labels.fixed, p.labels.fixed) ||
+		other.workload != nil && selectsOtherComponent(p.w.Selector, other.labels.fixed)
 	switch {
 	case mutual && !otherRole:
 		return 0, false
@@ -231,6 +243,24 @@ func (p *pass) caughtByAccident(t *term, other *podSet) (Severity, bool) {
 	}
 	return Warning, true
 }
+
+// selectsOtherComponent reports whether a workload's own selector leaves out pods by a label
+// that does not just tell variants of one component apart.
+func selectsOtherComponent(own *metav1.LabelSelector, pods map[string]string) bool {
+	if own == nil {
+		return false
+	}
+	for key, value := range own.MatchLabels {
+		if pods[key] != value && !variantWords().MatchString(labelName(key)+" "+value+" "+pods[key]) {
+			return true
+		}
+	}
+	return false
+}
+
+var variantWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(track|version|revision|variant|colou?r|slot|shard|arch|zone|az|pool|lifecycle|canary|stable|primary|blue|green|spot)\b`)
+})
 
 // differInRole reports whether a has a label that says what a pod is for or whose it is, and b
 // lacks it or has another value.

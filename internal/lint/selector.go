@@ -9,8 +9,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/workload"
+	"github.com/kubestow/kubestow/placement"
 )
 
 // stampedKeys lists the labels that a controller adds to those of the template.
@@ -19,7 +19,7 @@ func stampedKeys(kind workload.Kind) []string {
 	case workload.Deployment:
 		return []string{appsv1.DefaultDeploymentUniqueLabelKey}
 	case workload.Rollout:
-		return []string{cluster.RolloutHashLabel}
+		return []string{placement.RolloutHashLabel}
 	case workload.StatefulSet:
 		return []string{appsv1.ControllerRevisionHashLabelKey, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel}
 	case workload.DaemonSet:

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/fatih/color"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/kubestow/kubestow/internal/english"
 	"github.com/kubestow/kubestow/internal/lint"
 	"github.com/kubestow/kubestow/internal/scenario"
+	"github.com/kubestow/kubestow/internal/source"
 )
 
 const (
@@ -34,9 +34,9 @@ func WriteText(w io.Writer, r *Report) error {
 	}
 	p.table(r)
 	for _, notice := range r.Notices {
-		p.line(Printable(notice))
+		p.line(source.Printable(notice))
 	}
-	p.line(Printable(r.Basis()))
+	p.line(source.Printable(r.Basis()))
 	p.line(paint(r.Tally(), color.Bold))
 	return p.Flush()
 }
@@ -65,21 +65,12 @@ func paint(text string, style ...color.Attribute) string {
 	return color.New(style...).Sprint(text)
 }
 
-// Printable escapes the control characters in a user's text.
-func Printable(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return text
-	}
-	quoted := strconv.Quote(text)
-	return quoted[1 : len(quoted)-1]
-}
-
 var severityColors = []color.Attribute{lint.Note: color.FgCyan, lint.Warning: color.FgYellow, lint.Error: color.FgRed}
 
 func (p printer) finding(f *Finding) {
-	p.line(paint(Printable(f.Where())+":", color.Bold), " ", paint(f.Severity.String()+":", color.Bold, severityColors[f.Severity]),
-		" ", paint(Printable(f.Headline()), color.Bold), " [", f.Rule.Name, "]")
-	p.line("  ", Printable(f.Detail))
+	p.line(paint(source.Printable(f.Where())+":", color.Bold), " ", paint(f.Severity.String()+":", color.Bold, severityColors[f.Severity]),
+		" ", paint(source.Printable(f.Headline()), color.Bold), " [", f.Rule.Name, "]")
+	p.line("  ", source.Printable(f.Detail))
 	if f.Severity > lint.Note {
 		p.trace(f.Steps())
 	}
@@ -87,11 +78,11 @@ func (p printer) finding(f *Finding) {
 		p.line("  The same cause shows in ", english.List(convert(f.Also, func(n scenario.Name) string { return string(n) })), ".")
 	}
 	if f.Fix == nil {
-		p.line("  ", paint("help:", color.FgGreen), " ", Printable(f.Help))
+		p.line("  ", paint("help:", color.FgGreen), " ", source.Printable(f.Help))
 	} else {
-		p.line("  ", paint("fix:", color.FgGreen), " ", Printable(f.Fix.String()))
+		p.line("  ", paint("fix:", color.FgGreen), " ", source.Printable(f.Fix.String()))
 		if f.Fix.TradeOff != "" {
-			p.line("  ", paint("but:", color.Faint), " ", Printable(f.Fix.TradeOff))
+			p.line("  ", paint("but:", color.Faint), " ", source.Printable(f.Fix.TradeOff))
 		}
 	}
 	p.line()
@@ -102,7 +93,7 @@ func (p printer) trace(sentences []Sentence) {
 	for i, s := range sentences {
 		switch skipped := len(sentences) - maxSentences + 1; {
 		case skipped < 2 || i < head || i >= head+skipped:
-			p.line("    ", strconv.Itoa(i+1), ". ", Printable(s.Text))
+			p.line("    ", strconv.Itoa(i+1), ". ", source.Printable(s.Text))
 		case i == head:
 			p.line("    ", paint(fmt.Sprintf("... %d more steps; -o html shows them all", skipped), color.Faint))
 		}
@@ -156,7 +147,7 @@ func rows(r *Report, outcomes []scenario.Outcome) [][]string {
 		if o.FewestNodes > 0 {
 			fewest = strconv.Itoa(o.FewestNodes)
 		}
-		table = append(table, row(Printable(o.Workload.Namespace), Printable(o.Workload.String()), strconv.Itoa(o.Replicas), fewest,
+		table = append(table, row(source.Printable(o.Workload.Namespace), source.Printable(o.Workload.String()), strconv.Itoa(o.Replicas), fewest,
 			func(name scenario.Name) string {
 				return string(cmp.Or(ResultOf(&o, name), &scenario.Result{Verdict: "-"}).Verdict)
 			}))

@@ -15,9 +15,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/scheduler"
 	"github.com/kubestow/kubestow/internal/workload"
+	"github.com/kubestow/kubestow/placement"
 )
 
 // maxReplicas is as many pods as Kubernetes supports in a whole cluster.
@@ -209,7 +209,7 @@ func (s *subject) revisionLabel() string {
 	case workload.Deployment:
 		return appsv1.DefaultDeploymentUniqueLabelKey
 	case workload.Rollout:
-		return cluster.RolloutHashLabel
+		return placement.RolloutHashLabel
 	case workload.StatefulSet, workload.DaemonSet:
 		return appsv1.ControllerRevisionHashLabelKey
 	}
