@@ -98,6 +98,12 @@ func (b *budget) covers(p *scheduler.Pod) bool {
 	return p.Owner.Namespace == b.Namespace && b.selector.Matches(labels.Set(p.Labels))
 }
 
+// overlaps reports whether some pod of b's has another budget. The disruption controller
+// then recounts only one of the two when that pod changes.
+func (b *budget) overlaps() bool {
+	return slices.ContainsFunc(b.covered, func(s *subject) bool { return len(s.budgets) > 1 })
+}
+
 // allows reports whether a pod may be evicted while so many of b's are missing.
 func (b *budget) allows(status scheduler.Status, missing int) bool {
 	healthy := b.healthy - missing

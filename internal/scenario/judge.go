@@ -130,6 +130,8 @@ func (j *judge) hedge(name Name, r Result) Result {
 		doubt = "install is unknown: " + j.start.Reason
 	case name == Drain && j.hidden("poddisruptionbudgets", s.Namespace):
 		doubt = "poddisruptionbudgets could not be listed"
+	case name == Drain && len(s.budgets) == 1 && s.budgets[0].overlaps():
+		doubt = "the budget " + s.budgets[0].Name + " shares other pods with a second one, so its count of them can be out of date"
 	}
 	if r.Verdict == Completes && doubt != "" {
 		r.Verdict, r.Reason = Unknown, doubt

@@ -100,6 +100,7 @@ func TestVerdicts(t *testing.T) {
 		{"a replacement always returns", zones(1, 1), input(deployment("web", 2, cpu("1"), toleratesAll)), Drain, "b1", Stuck, "returns"},
 		{"spread workloads leave each other room", zones(2, 2, 2), evenly("a", "b", "c", "d", "e"), Rollout, "", Completes, ""},
 		{"two budgets", budgeted(budgeted(zones(3), app("web"), 1), app("web"), 1), input(deployment("web", 3)), Drain, "a1", Stuck, "both cover"},
+		{"another workload has two", budgeted(budgeted(zones(3), app("db"), 1), &metav1.LabelSelector{}, 1), input(deployment("web", 1), deployment("db", 1)), Drain, "a1", Unknown, "out of date"},
 		{"a replacement lands in the lost zone", zones(1, 1), input(deployment("web", 2, onePerNode, toleratesAll)), ZoneLoss, "a", Stuck, "lost zone"},
 		{"a running workload starts where it is", running(zones(3), deployment("web", 2), "a1", "a1"), input(deployment("web", 2, cpu("4"))), Drain, "a1", Completes, ""},
 		{"a new version is larger", running(zones(2), deployment("web", 2, cpu("2")), "a1", "a2"), input(deployment("web", 2, cpu("3"))), Rollout, "", Stuck, "cpu"},
