@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -112,6 +113,10 @@ func (s state) controllersRest() error {
 }
 
 func (s state) budgetRests(o *policyv1.PodDisruptionBudget) bool {
+	// It covers a pod whose controller has no count of replicas.
+	if c := meta.FindStatusCondition(o.Status.Conditions, policyv1.DisruptionAllowedCondition); c != nil && c.Reason == policyv1.SyncFailedReason {
+		return true
+	}
 	covers := func(b *policyv1.PodDisruptionBudget, p *corev1.Pod) bool {
 		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
 		return err == nil && p.Namespace == b.Namespace && selector.Matches(labels.Set(p.Labels))
