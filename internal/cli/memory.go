@@ -10,6 +10,6 @@ import (
 func relaxCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(1600 << 20)
+		debug.SetMemoryLimit(1700 << 20)
 	}
 }

@@ -1,8 +1,10 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/lint"
@@ -15,7 +17,7 @@ type jsonReport struct {
 	Cluster   jsonCluster    `json:"cluster"`
 	Workloads []jsonWorkload `json:"workloads"`
 	Findings  []jsonFinding  `json:"findings"`
-	Ignored   int            `json:"ignored,omitempty"`
+	Ignored   int            `json:"ignored,omitzero"`
 	Notices   []string       `json:"notices,omitempty"`
 }
 
@@ -30,7 +32,7 @@ type jsonWorkload struct {
 	Namespace   string         `json:"namespace"`
 	Name        string         `json:"name"`
 	Replicas    int            `json:"replicas"`
-	FewestNodes int            `json:"fewestNodes,omitempty"`
+	FewestNodes int            `json:"fewestNodes,omitzero"`
 	Scenarios   []jsonScenario `json:"scenarios"`
 }
 
@@ -46,7 +48,7 @@ type jsonScenario struct {
 type jsonWorst struct {
 	Node       int  `json:"node"`
 	Zone       int  `json:"zone"`
-	UpperBound bool `json:"upperBound,omitempty"`
+	UpperBound bool `json:"upperBound,omitzero"`
 }
 
 type jsonStep struct {
@@ -107,11 +109,9 @@ func WriteJSON(w io.Writer, r *Report) error {
 	return encode(w, out)
 }
 
+// encode streams, where encoding/json would hold a large report in memory twice over.
 func encode(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
 }
 
 // convert maps a slice. Its result is never nil, so that it is written as [].

@@ -68,7 +68,7 @@ type sarifPhysical struct {
 	} `json:"artifactLocation"`
 	Region struct {
 		StartLine   int `json:"startLine"`
-		StartColumn int `json:"startColumn,omitempty"`
+		StartColumn int `json:"startColumn,omitzero"`
 	} `json:"region,omitzero"`
 }
 
