@@ -22,7 +22,7 @@ var RevisionLabels = []string{appsv1.DefaultDeploymentUniqueLabelKey, placement.
 
 // controllerLabels are added to pods by their controllers, and are in no template.
 var controllerLabels = append([]string{
-	appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel, "pod-template-generation",
+	appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel, workload.DaemonGenerationLabel,
 	batchv1.ControllerUidLabel, batchv1.JobNameLabel, batchv1.JobCompletionIndexAnnotation, "controller-uid", "job-name",
 }, RevisionLabels...)
 

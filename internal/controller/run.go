@@ -128,6 +128,8 @@ func newServer(address string, keeper *endpoint.Keeper) (webhook.Server, error) 
 		return nil, fmt.Errorf("webhook address %q: the port must be a number from 1 to 65535", address)
 	}
 	return webhook.NewServer(webhook.Options{Host: host, Port: int(port), TLSOpts: []func(*tls.Config){func(c *tls.Config) {
+		// API servers call services over HTTP/1.1, so HTTP/2 would only add to what can be attacked.
+		c.NextProtos = []string{"http/1.1"}
 		c.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return keeper.Certificate(), nil }
 	}}}), nil
 }

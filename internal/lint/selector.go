@@ -23,7 +23,7 @@ func stampedKeys(kind workload.Kind) []string {
 	case workload.StatefulSet:
 		return []string{appsv1.ControllerRevisionHashLabelKey, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel}
 	case workload.DaemonSet:
-		return []string{appsv1.ControllerRevisionHashLabelKey, "pod-template-generation"}
+		return []string{appsv1.ControllerRevisionHashLabelKey, workload.DaemonGenerationLabel}
 	case workload.Job, workload.CronJob:
 		return []string{batchv1.ControllerUidLabel, batchv1.JobNameLabel, "controller-uid", "job-name", batchv1.JobCompletionIndexAnnotation}
 	}

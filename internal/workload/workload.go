@@ -124,3 +124,6 @@ func (w *Workload) StrategyPath() source.Path {
 
 // Locate returns where the field at path, or its nearest ancestor, was written.
 func (w *Workload) Locate(path source.Path) source.Position { return source.Locate(w.Source, path) }
+
+// DaemonGenerationLabel is on every pod of a DaemonSet, and on no other controller's.
+const DaemonGenerationLabel = "pod-template-generation"

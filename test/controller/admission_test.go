@@ -100,7 +100,7 @@ func TestSomePodsAreNeverTouched(t *testing.T) {
 	f := running(t)
 	// The webhook must hold to this even where the API server does not filter for it.
 	_, err := f.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(t.Context(), "kubestow", types.JSONPatchType,
-		[]byte(`[{"op": "remove", "path": "/webhooks/0/matchConditions"}, {"op": "remove", "path": "/webhooks/0/namespaceSelector"}]`), metav1.PatchOptions{})
+		[]byte(`[{"op": "remove", "path": "/webhooks/0/objectSelector"}, {"op": "remove", "path": "/webhooks/0/namespaceSelector"}]`), metav1.PatchOptions{})
 	check(t, err)
 	controlplane.Eventually(t, func() error {
 		if f.dryRun(pod(home, "probe", "")); f.first.metric(t, `kubestow_admissions_total{result="skipped"}`) == 0 {

@@ -89,9 +89,7 @@ func (f *fixture) addPolicies(n int) {
 
 // serveWebhook registers a webhook for the pods of one namespace.
 func (f *fixture) serveWebhook(namespace string, handler http.HandlerFunc) {
-	server := httptest.NewUnstartedServer(handler)
-	server.EnableHTTP2 = true
-	server.StartTLS()
+	server := httptest.NewTLSServer(handler)
 	f.t.Cleanup(server.Close)
 	chart := f.mutating().Webhooks[0]
 	_, err := f.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(f.t.Context(), &admissionregistrationv1.MutatingWebhookConfiguration{

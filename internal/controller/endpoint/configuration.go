@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubestow/kubestow/api/v1alpha1"
+	"github.com/kubestow/kubestow/internal/workload"
 )
 
 // The paths of the two webhooks.
@@ -101,10 +102,9 @@ func configurations(base *url.URL, excluded []string) []client.Object {
 		NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{
 			Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: slices.Compact(slices.Sorted(slices.Values(excluded))),
 		}}},
-		MatchConditions: []admissionregistrationv1.MatchCondition{
-			{Name: "unbound", Expression: "!has(object.spec.nodeName)"},
-			{Name: "not-of-a-daemonset", Expression: "!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(o, o.kind == 'DaemonSet')"},
-		},
+		ObjectSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: workload.DaemonGenerationLabel, Operator: metav1.LabelSelectorOpDoesNotExist},
+		}},
 		FailurePolicy:      new(admissionregistrationv1.Ignore),
 		TimeoutSeconds:     new(int32(3)),
 		ReinvocationPolicy: new(admissionregistrationv1.NeverReinvocationPolicy),
