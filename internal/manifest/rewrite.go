@@ -4,11 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"path/filepath"
-	"strconv"
-	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 )
 
 // A Revision is a file and the changes to be made to it.
@@ -108,51 +103,4 @@ func Print(w io.Writer, revisions []Revision) error {
 		}
 	}
 	return writeParts(w, parts)
-}
-
-// Diff writes the changes as a unified diff, which git apply and patch -p1 take.
-func Diff(w io.Writer, revisions []Revision) error {
-	var diffs [][]byte
-	for _, r := range revisions {
-		if !r.Changed() {
-			continue
-		}
-		diff, err := udiff.ToUnified(diffName("a", r.Name), diffName("b", r.Name), string(r.text), r.editsByLine(), udiff.DefaultContextLines)
-		if err != nil {
-			return err
-		}
-		diffs = append(diffs, []byte(diff))
-	}
-	return writeParts(w, diffs)
-}
-
-// diffName names a file as git does, and from the working directory if it lies there.
-func diffName(side, name string) string {
-	if local, err := filepath.Rel(realPath("."), realPath(name)); err == nil && filepath.IsLocal(local) {
-		name = local
-	}
-	name = side + "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/")
-	if quoted := strconv.Quote(name); quoted[1:len(quoted)-1] != name {
-		return quoted
-	}
-	if strings.Contains(name, " ") {
-		return name + "\t"
-	}
-	return name
-}
-
-// editsByLine joins the edits that share a line. The diff library would too, but in
-// quadratic time, and minified JSON is all one line.
-func (r Revision) editsByLine() []udiff.Edit {
-	var joined []udiff.Edit
-	for rest := r.edits; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && bytes.IndexByte(r.text[rest[n-1].end:rest[n].start], '\n') < 0 {
-			n++
-		}
-		start, end := rest[0].start, rest[n-1].end
-		joined = append(joined, udiff.Edit{Start: start, End: end, New: string(edited(r.text, start, end, rest[:n]))})
-		rest = rest[n:]
-	}
-	return joined
 }
