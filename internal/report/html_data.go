@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/binary"
 	"iter"
 	"maps"
 	"slices"
@@ -11,8 +12,8 @@ import (
 	"github.com/kubestow/kubestow/internal/workload"
 )
 
-// pageData is what the page's script draws. Nodes, and their labels and taints, are
-// written once and referred to by index, which keeps the page small at 5,000 nodes.
+// pageData is what the page's script draws. Nodes, their labels and taints, and sets of
+// them are written once and referred to by index, which keeps the page small at 5,000 nodes.
 type pageData struct {
 	Basis     string          `json:"basis"`
 	Notices   []string        `json:"notices,omitempty"`
@@ -20,10 +21,11 @@ type pageData struct {
 	Scenarios []scenario.Name `json:"scenarios"`
 	Traits    []string        `json:"traits,omitempty"`
 	Nodes     []pageNode      `json:"nodes,omitempty"`
+	NodeSets  []pageNodeSet   `json:"nodeSets,omitempty"`
 	Workloads []pageWorkload  `json:"workloads,omitempty"`
 	Findings  []pageFinding   `json:"findings,omitempty"`
 
-	nodeIndex, traitIndex map[string]int
+	nodeIndex, traitIndex, setIndex map[string]int
 }
 
 type pageNode struct {
@@ -75,11 +77,13 @@ type pageStep struct {
 }
 
 type pageRefusal struct {
-	Filter string `json:"filter"`
-	Reason string `json:"reason"`
-	// Nodes are ranges of indexes, each with its first and last.
-	Nodes [][2]int `json:"nodes"`
+	Filter  string `json:"filter"`
+	Reason  string `json:"reason"`
+	NodeSet int    `json:"nodeSet"`
 }
+
+// A pageNodeSet is ranges of node indexes, each with its first and last.
+type pageNodeSet [][2]int
 
 type pageFinding struct {
 	Rule      string `json:"rule"`
@@ -100,7 +104,7 @@ func newPageData(r *Report) *pageData {
 	c := r.Cluster
 	d := &pageData{
 		Basis: r.Basis(), Notices: r.Notices, Ignored: r.Ignored,
-		nodeIndex: map[string]int{}, traitIndex: map[string]int{},
+		nodeIndex: map[string]int{}, traitIndex: map[string]int{}, setIndex: map[string]int{},
 	}
 	for _, n := range c.Nodes {
 		d.addNode(n)
@@ -213,18 +217,32 @@ func (d *pageData) step(own workload.Ref, s *scenario.Step) pageStep {
 		shown.Node = new(d.node(s.Node, s.Zone))
 	}
 	for _, r := range s.Refusals {
-		shown.Refusals = append(shown.Refusals, pageRefusal{Filter: r.Filter.String(), Reason: r.Reason, Nodes: d.ranges(r.Nodes)})
+		shown.Refusals = append(shown.Refusals, pageRefusal{Filter: r.Filter.String(), Reason: r.Reason, NodeSet: d.nodeSet(r.Nodes)})
 	}
 	return shown
 }
 
-func (d *pageData) ranges(nodes iter.Seq[string]) [][2]int {
+func (d *pageData) nodeSet(nodes iter.Seq[string]) int {
 	var indexes []int
 	for name := range nodes {
 		indexes = append(indexes, d.node(name, ""))
 	}
 	slices.Sort(indexes)
-	ranges := [][2]int{}
+	var key []byte
+	for _, i := range indexes {
+		key = binary.AppendUvarint(key, uint64(i))
+	}
+	i, ok := d.setIndex[string(key)]
+	if !ok {
+		i = len(d.NodeSets)
+		d.setIndex[string(key)] = i
+		d.NodeSets = append(d.NodeSets, rangesOf(indexes))
+	}
+	return i
+}
+
+func rangesOf(indexes []int) pageNodeSet {
+	ranges := pageNodeSet{}
 	for _, i := range indexes {
 		if last := len(ranges) - 1; last >= 0 && ranges[last][1] == i-1 {
 			ranges[last][1] = i

@@ -88,7 +88,7 @@ func smallReport(t *testing.T) *report.Report {
 	return r
 }
 
-// largeReport has 5,001 nodes and 2,000 workloads, of which 100 hang when zone a is lost.
+// largeReport has 5,001 nodes and 2,000 workloads, of which 500 hang when zone a is lost.
 func largeReport(t *testing.T) *report.Report {
 	r := &report.Report{Cluster: clusterOf(t, 1667)}
 	refusals := []scenario.Refusal{
@@ -120,7 +120,7 @@ func largeReport(t *testing.T) *report.Report {
 	trace = append(trace, scenario.Step{Action: scenario.Pending, Refusals: refusals})
 	for i := range 2000 {
 		loss := scenario.Result{Scenario: scenario.ZoneLoss, Target: "a", Verdict: scenario.Completes}
-		if i%20 == 0 {
+		if i%4 == 0 {
 			loss.Verdict, loss.Trace = scenario.Stuck, append([]scenario.Step(nil), trace...)
 			loss.Cause = &scenario.Cause{Explanation: "The lost zone still counts, with no pods, so no other zone may take one more."}
 		}

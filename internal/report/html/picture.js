@@ -50,7 +50,7 @@ function replay(steps) {
   }
   scene.refusalOf = new Map();
   scene.refusals.forEach((refusal, r) => {
-    for (const [first, last] of refusal.nodes) for (let i = first; i <= last; i++) scene.refusalOf.set(i, r);
+    for (const [first, last] of report.nodeSets[refusal.nodeSet]) for (let i = first; i <= last; i++) scene.refusalOf.set(i, r);
   });
   return scene;
 }
@@ -120,7 +120,7 @@ function zoneBox(zone, nodes, scene, workload, drawAll) {
 }
 
 function pendingBox(scene, workload) {
-  const size = (refusal) => refusal.nodes.reduce((sum, [first, last]) => sum + last - first + 1, 0);
+  const size = (refusal) => report.nodeSets[refusal.nodeSet].reduce((sum, [first, last]) => sum + last - first + 1, 0);
   return scene.pending.length > 0 && el("div.pending",
     el("div.pods", el("strong", "Pending"), podChips(scene.pending, workload)),
     el("ul", scene.refusals.map((refusal, r) => el("li", letter(r), `${number(size(refusal))} ${refusal.reason}`))));
