@@ -196,6 +196,21 @@ func TestItListsInPagesWhereWatchesCannotStream(t *testing.T) {
 	f.awaitStatus("", "p", counts(520, 520, 0))
 }
 
+func TestItWaitsForCRDsThatAreNotYetServed(t *testing.T) {
+	f := &fixture{Cluster: controlplane.Start(t), t: t, address: controlplane.FreeAddress(t)}
+	p := f.Run(t, controlplane.Binary(t, "cmd/kubestow-controller"),
+		"--kubeconfig", controlplane.Kubeconfig(t, f.Config), "--namespace", home, "--webhook-url", "https://"+f.address)
+	controlplane.Eventually(t, func() error {
+		p.MustBeRunning(t)
+		_, err := f.Client.CoreV1().Secrets(home).Get(t.Context(), "kubestow", metav1.GetOptions{})
+		return err
+	})
+
+	f.ApplyFiles(t, "charts/kubestow/crds/*.yaml")
+
+	f.setPolicy("", "p", "{"+toInfra+"}")
+}
+
 func TestOutsideAClusterItRegistersWhatTheChartWould(t *testing.T) {
 	f := installed(t, controlplane.Shared(t))
 	wantMutating, wantValidating := f.mutating().Webhooks, f.validating().Webhooks

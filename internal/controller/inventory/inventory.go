@@ -79,15 +79,11 @@ func New(c client.WithWatch) (*Inventory, error) {
 func (inv *Inventory) Sync(ctx context.Context) error {
 	var synced []cache.InformerSynced
 	for _, s := range inv.shelves {
-		err := inv.served(s.kind)
-		if meta.IsNoMatchError(err) && s.kind.Kind == string(workload.Rollout) {
+		if s.kind.Kind == string(workload.Rollout) && meta.IsNoMatchError(inv.served(s.kind)) {
 			go inv.watchOnceServed(ctx, s)
 			continue
 		}
-		if meta.IsNoMatchError(err) {
-			return fmt.Errorf("the cluster does not serve %s: apply charts/kubestow/crds/ first", s.kind.Kind)
-		}
-		if err != nil {
+		if err := inv.awaitServed(ctx, s.kind); err != nil {
 			return err
 		}
 		go s.informer.RunWithContext(ctx)
@@ -100,6 +96,25 @@ func (inv *Inventory) Sync(ctx context.Context) error {
 
 func (inv *Inventory) served(kind *cluster.Kind) error {
 	_, err := inv.client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	return err
+}
+
+// crdPatience allows for a CRD that was applied a moment ago, and is not yet served.
+const crdPatience = 15 * time.Second
+
+func (inv *Inventory) awaitServed(ctx context.Context, kind *cluster.Kind) error {
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, crdPatience, true, func(context.Context) (bool, error) {
+		if err := inv.served(kind); !meta.IsNoMatchError(err) {
+			return true, err
+		}
+		return false, nil
+	})
+	switch {
+	case ctx.Err() != nil:
+		return nil //nolint:nilerr // asked to stop
+	case wait.Interrupted(err):
+		return fmt.Errorf("the cluster does not serve %s: apply charts/kubestow/crds/ first", kind.Kind)
+	}
 	return err
 }
 
