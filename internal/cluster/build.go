@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubestow/kubestow/api/v1alpha1"
 	"github.com/kubestow/kubestow/internal/english"
 	"github.com/kubestow/kubestow/internal/source"
 	"github.com/kubestow/kubestow/internal/workload"
@@ -38,13 +37,6 @@ type key struct{ kind, namespace, name string }
 
 func keyOf(o Object) key {
 	return key{kindOfObject(o).Kind, o.GetNamespace(), o.GetName()}
-}
-
-// A Policy is a placement policy that exists in the cluster. A
-// ClusterPlacementPolicy has the same fields, and no namespace.
-type Policy struct {
-	*v1alpha1.PlacementPolicy
-	Source source.Locator
 }
 
 // Trim is the function [Trim], except that the pods of one controller come to share
@@ -166,23 +158,6 @@ func (b *Builder) Build(from Source, growth Growth) (*Cluster, error) {
 	}
 	c.Workloads = b.workloads(entries, c.Pods)
 	return c, nil
-}
-
-// Policies returns the placement policies among the objects.
-func (b *Builder) Policies() []Policy {
-	var policies []Policy
-	for _, e := range b.entries {
-		switch o := e.Object.(type) {
-		case *v1alpha1.PlacementPolicy:
-			policies = append(policies, Policy{o, e.Source})
-		case *v1alpha1.ClusterPlacementPolicy:
-			policies = append(policies, Policy{(*v1alpha1.PlacementPolicy)(o), e.Source})
-		}
-	}
-	slices.SortFunc(policies, func(a, b Policy) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return policies
 }
 
 // checkNodes makes sure that node names are unique and that, if nodes were seen, each

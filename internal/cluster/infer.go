@@ -31,6 +31,11 @@ var controllerLabels = append([]string{
 func (b *Builder) inferWorkload(owner workload.Ref, pods []*Pod) *workload.Workload {
 	pod := newest(pods)
 	w := &workload.Workload{Ref: owner, Strategy: workload.Strategy{Type: UnknownStrategy}, Template: TemplateOf(pod)}
+	// A replacement gets today's policies, not those that placed this pod.
+	if receipt, ok := ReceiptOf(pod.Pod); ok && b.seesPolicies(pod.Namespace) {
+		placement.SetFields(&w.Template.Spec, receipt.Original)
+		unmergeRules(&w.Template.Spec, pod.Labels)
+	}
 	w.Selector = &metav1.LabelSelector{MatchLabels: commonLabels(pods)}
 	if owner.Kind != workload.DaemonSet {
 		w.Replicas = new(int32(len(pods)))
@@ -69,17 +74,21 @@ func TemplateOf(p *Pod) corev1.PodTemplateSpec {
 	t.Annotations = p.Annotations
 	t.Labels = TemplateLabels(p.Labels)
 	t.Spec.NodeName = ""
-	for i := range t.Spec.TopologySpreadConstraints {
-		c := &t.Spec.TopologySpreadConstraints[i]
-		c.MatchLabelKeys = unmergeKeys(c.LabelSelector, c.MatchLabelKeys, nil, p.Labels)
-	}
-	for _, term := range podAffinityTerms(t.Spec.Affinity) {
-		term.MatchLabelKeys = unmergeKeys(term.LabelSelector, term.MatchLabelKeys, term.MismatchLabelKeys, p.Labels)
-	}
+	unmergeRules(&t.Spec, p.Labels)
 	if p.Owner.Kind == workload.DaemonSet {
 		unpin(t.Spec.Affinity)
 	}
 	return t
+}
+
+func unmergeRules(spec *corev1.PodSpec, podLabels map[string]string) {
+	for i := range spec.TopologySpreadConstraints {
+		c := &spec.TopologySpreadConstraints[i]
+		c.MatchLabelKeys = unmergeKeys(c.LabelSelector, c.MatchLabelKeys, nil, podLabels)
+	}
+	for _, term := range podAffinityTerms(spec.Affinity) {
+		term.MatchLabelKeys = unmergeKeys(term.LabelSelector, term.MatchLabelKeys, term.MismatchLabelKeys, podLabels)
+	}
 }
 
 // unmergeKeys takes out of a stored pod's selector the requirements that its label keys

@@ -60,6 +60,7 @@ var Kinds = sync.OnceValue(func() []*Kind {
 		newKind(core.WithKind("Node"), "nodes", 0, trimNode),
 		newKind(core.WithKind("Namespace"), "namespaces", inInput, trimNamespace),
 		newKind(core.WithKind("ConfigMap"), "configmaps", Namespaced, trimConfigMap),
+		newKind(schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Version: "v1", Kind: webhookKind}, "mutatingwebhookconfigurations", 0, trimWebhook),
 		newKind(own.WithKind(v1alpha1.ClusterPlacementPolicyKind), "clusterplacementpolicies", Optional, trimClusterPolicy),
 		newKind(own.WithKind(v1alpha1.PlacementPolicyKind), "placementpolicies", Namespaced|Optional, trimPolicy),
 		newKind(schedulingv1.SchemeGroupVersion.WithKind("PriorityClass"), "priorityclasses", inInput, trimPriorityClass),

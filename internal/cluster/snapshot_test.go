@@ -81,6 +81,9 @@ func TestNoFieldThatCanHoldASecretIsKept(t *testing.T) {
 		object := kind.New()
 		filler.Fill(object)
 		object.SetName(AutoscalerStatus)
+		if kind.Kind == webhookKind {
+			object.SetName(WebhookName)
+		}
 		before := fmt.Sprint(object)
 		kept := Trim(object)
 		text, err := json.Marshal(kept)

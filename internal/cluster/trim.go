@@ -177,6 +177,14 @@ func trimClusterPolicy(p *v1alpha1.ClusterPlacementPolicy) *v1alpha1.ClusterPlac
 	return &v1alpha1.ClusterPlacementPolicy{ObjectMeta: trimMeta(&p.ObjectMeta), Spec: p.Spec}
 }
 
+// trimWebhook keeps only the controller's own configuration.
+func trimWebhook(c *WebhookConfiguration) *WebhookConfiguration {
+	if c.Name != WebhookName {
+		return nil
+	}
+	return &WebhookConfiguration{ObjectMeta: trimMeta(&c.ObjectMeta), Webhooks: c.Webhooks}
+}
+
 func trimDeviceClass(c *DeviceClass) *DeviceClass {
 	return &DeviceClass{ObjectMeta: trimMeta(&c.ObjectMeta), Spec: c.Spec}
 }

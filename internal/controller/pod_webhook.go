@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kubestow/kubestow/api/v1alpha1"
+	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/controller/inventory"
 	"github.com/kubestow/kubestow/placement"
 )
@@ -155,7 +156,7 @@ func (h *podWebhook) decide(ctx context.Context, pod *corev1.Pod, dryRun bool) d
 func restamped(annotations, stamp map[string]string) map[string]string {
 	unstamped := maps.Clone(annotations)
 	delete(unstamped, v1alpha1.PoliciesAnnotation)
-	delete(unstamped, receiptAnnotation)
+	delete(unstamped, cluster.ReceiptAnnotation)
 	if stamp == nil {
 		return unstamped
 	}

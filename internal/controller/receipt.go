@@ -15,20 +15,6 @@ import (
 	"github.com/kubestow/kubestow/placement"
 )
 
-// receiptAnnotation holds a receipt as JSON. Pods outlive releases, so fields may be
-// added to it but never changed.
-const receiptAnnotation = "kubestow.dev/receipt"
-
-// A receipt is left on a pod that the webhook changed. A merge cannot be undone and
-// not every pod has a template, so nothing else could tell what the pod would get now.
-type receipt struct {
-	// Original is the placement that the pod came with.
-	Original v1alpha1.Fields `json:"original"`
-	// Digest is of the placement that the pod was given, which later webhooks may
-	// add to without making the pod stale.
-	Digest string `json:"digest"`
-}
-
 func digest(f v1alpha1.Fields) string {
 	data, _ := json.Marshal(essential(f)) // API types always encode
 	sum := sha256.Sum256(data)
@@ -55,8 +41,8 @@ func stamp(original v1alpha1.Fields, r *policy.Result) map[string]string {
 	for _, p := range r.Changers() {
 		names = append(names, p.String())
 	}
-	data, _ := json.Marshal(receipt{Original: essential(original), Digest: digest(r.Fields)})
-	return map[string]string{v1alpha1.PoliciesAnnotation: strings.Join(names, ","), receiptAnnotation: string(data)}
+	data, _ := json.Marshal(cluster.Receipt{Original: essential(original), Digest: digest(r.Fields)})
+	return map[string]string{v1alpha1.PoliciesAnnotation: strings.Join(names, ","), cluster.ReceiptAnnotation: string(data)}
 }
 
 // placedBy returns the policies that changed a stored pod.
@@ -80,9 +66,9 @@ type storedPod struct {
 }
 
 func newStoredPod(pod *corev1.Pod) storedPod {
-	var r receipt
-	if json.Unmarshal([]byte(pod.Annotations[receiptAnnotation]), &r) != nil {
-		r = receipt{Original: placement.FieldsOf(new(cluster.TemplateOf(&cluster.Pod{Pod: pod}).Spec))}
+	r, ok := cluster.ReceiptOf(pod)
+	if !ok {
+		r = cluster.Receipt{Original: placement.FieldsOf(new(cluster.TemplateOf(&cluster.Pod{Pod: pod}).Spec))}
 	}
 	original := *pod
 	placement.SetFields(&original.Spec, r.Original)

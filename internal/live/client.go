@@ -121,7 +121,7 @@ func (c *client) getPage(ctx context.Context, kind *cluster.Kind, namespace stri
 	if next != "" {
 		request.Param("continue", next)
 	}
-	if !kind.Is(cluster.Optional) {
+	if _, ok := kind.New().(protoMessage); ok {
 		request.SetHeader("Accept", runtime.ContentTypeProtobuf+", "+runtime.ContentTypeJSON)
 	}
 	result := request.Do(ctx)

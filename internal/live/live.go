@@ -63,7 +63,13 @@ func (r *reader) read(ctx context.Context) error {
 		switch kind.Resource {
 		case "":
 		case "configmaps":
-			lists = append(lists, func(ctx context.Context) error { return r.readAutoscalerStatus(ctx, kind) })
+			lists = append(lists, func(ctx context.Context) error {
+				return r.readNamed(ctx, kind, metav1.NamespaceSystem, cluster.AutoscalerStatus)
+			})
+		case "mutatingwebhookconfigurations":
+			lists = append(lists, func(ctx context.Context) error {
+				return r.readNamed(ctx, kind, metav1.NamespaceNone, cluster.WebhookName)
+			})
 		case "pods":
 			pods = kind
 			fallthrough
@@ -135,10 +141,10 @@ func (r *reader) readEach(ctx context.Context, kinds []*cluster.Kind, namespaces
 	return inParallel(ctx, lists)
 }
 
-// readAutoscalerStatus asks for one ConfigMap by name. It is only one of the signs of an
+// readNamed asks for one object that refines what others show, such as the signs of an
 // autoscaler, so a refusal leaves nothing unseen.
-func (r *reader) readAutoscalerStatus(ctx context.Context, configMaps *cluster.Kind) error {
-	_, err := r.readList(ctx, configMaps, metav1.NamespaceSystem, url.Values{"fieldSelector": {"metadata.name=" + cluster.AutoscalerStatus}})
+func (r *reader) readNamed(ctx context.Context, kind *cluster.Kind, namespace, name string) error {
+	_, err := r.readList(ctx, kind, namespace, url.Values{"fieldSelector": {"metadata.name=" + name}})
 	return err
 }
 

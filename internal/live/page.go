@@ -31,6 +31,9 @@ const (
 	listItems    protowire.Number = 2
 )
 
+// A protoMessage is an object of a type that Kubernetes generated, and not one of our own.
+type protoMessage interface{ Unmarshal([]byte) error }
+
 func parsePage(body []byte) (*page, error) {
 	if message, ok := bytes.CutPrefix(body, []byte(protobufMagic)); ok {
 		return parseProtobufPage(message)
@@ -75,5 +78,5 @@ func parseProtobufPage(message []byte) (*page, error) {
 }
 
 func decodeProtobuf(item []byte, into cluster.Object) error {
-	return into.(interface{ Unmarshal([]byte) error }).Unmarshal(item)
+	return into.(protoMessage).Unmarshal(item)
 }

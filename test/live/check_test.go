@@ -200,11 +200,8 @@ func TestEveryViewOfAClusterGivesTheSameVerdicts(t *testing.T) {
 	inferred := admin.check(append(dump, "-n", "shop")...)
 	inferred.expect(t, "drain", live.verdicts("drain"))
 	inferred.expect(t, "zone-loss", live.verdicts("zone-loss"))
-	for name, verdict := range inferred.verdicts("rollout") {
-		if verdict != "unknown" {
-			t.Errorf("the rollout of %s is %s, though its strategy is not in the dump", name, verdict)
-		}
-	}
+	// The dump has no strategies, so a rollout is decided only if it completes under any.
+	inferred.expect(t, "rollout", map[string]string{"apart": "unknown", "big": "unknown", "even": "completes", "honouring": "completes", "plain": "completes"})
 }
 
 func TestTheClustersOwnPoliciesApply(t *testing.T) {
@@ -217,6 +214,12 @@ func TestTheClustersOwnPoliciesApply(t *testing.T) {
 	admin.checkBothWays("default", app).expect(t, "install", map[string]string{"web": "completes"})
 	c.Apply(t, "{apiVersion: kubestow.dev/v1alpha1, kind: ClusterPlacementPolicy, metadata: {name: infra}, spec: {merge: {nodeSelector: {pool: infra}}}}")
 	admin.checkBothWays("default", app).expect(t, "install", map[string]string{"web": "stuck"})
+
+	// This webhook has no rules, so it is never called.
+	c.Apply(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: kubestow},
+ webhooks: [{name: pods.kubestow.dev, clientConfig: {url: "https://`+controlplane.FreeAddress(t)+`"}, admissionReviewVersions: [v1], sideEffects: None,
+  namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [default]}]}}]}`)
+	admin.checkBothWays("default", app).expect(t, "install", map[string]string{"web": "completes"})
 }
 
 // grant makes a user who may list some resources everywhere, and all of them in one namespace.

@@ -30,10 +30,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/kubestow/kubestow/internal/cluster"
 )
 
 // Name is that of the Secret and of both webhook configurations.
-const Name = "kubestow"
+const Name = cluster.WebhookName
 
 // A Keeper keeps one certificate in a Secret, for the host that the webhook
 // configuration names, and that configuration's caBundle in step. Every replica
