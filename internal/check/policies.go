@@ -63,11 +63,17 @@ func (p *Policies) Place(w *workload.Workload) (*workload.Workload, []policy.Not
 	if len(p.installed.Policies()) == 0 || w.Kind == workload.DaemonSet || w.Template.Spec.NodeName != "" || w.Namespace == metav1.NamespaceSystem {
 		return w, notices, nil
 	}
-	admitted, err := p.installed.Match(w, p.namespaces[w.Namespace]).Admit()
+	// The webhook does not know a custom resource's selector, which is inferred here.
+	seen := *w
+	if !slices.ContainsFunc(cluster.Kinds(), func(k *cluster.Kind) bool { return k.Kind == string(w.Kind) }) {
+		seen.Selector = nil
+	}
+	admitted, err := p.installed.Match(&seen, p.namespaces[w.Namespace]).Admit()
 	if err != nil {
 		notices = append(notices, policy.Notice{Text: "the webhook would leave policies out: " + err.Error()})
 	}
 	if admitted != nil {
+		admitted.Workload.Selector = w.Selector
 		w = admitted.Workload
 	}
 	return w, notices, nil

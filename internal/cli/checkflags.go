@@ -9,6 +9,7 @@ import (
 
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubestow/kubestow/internal/check"
 	"github.com/kubestow/kubestow/internal/cluster"
@@ -134,6 +135,9 @@ func (f *checkFlags) load(cmd *cobra.Command, inputs []string) (*checkJob, error
 	} else if err := job.read(chosen, &f.policies); err != nil {
 		return nil, err
 	}
+	if err := job.checkTarget(); err != nil {
+		return nil, err
+	}
 	job.policies = check.NewPolicies(given, chosen.policies, job.Cluster)
 	job.notices = append(job.notices, job.policies.Notices...)
 	for _, w := range job.written {
@@ -146,6 +150,23 @@ func (f *checkFlags) load(cmd *cobra.Command, inputs []string) (*checkJob, error
 	}
 	printLines(cmd.ErrOrStderr(), given.Unused())
 	return job, nil
+}
+
+// checkTarget refuses a target that the one outage asked for would pass over.
+func (job *checkJob) checkTarget() error {
+	target, asked := job.Options.Target, job.Options.Scenarios
+	drains, losesZone := slices.Contains(asked, scenario.Drain), slices.Contains(asked, scenario.ZoneLoss)
+	isNode := slices.ContainsFunc(job.Cluster.Nodes, func(n *corev1.Node) bool { return n.Name == target })
+	isZone := slices.ContainsFunc(job.Cluster.Nodes, func(n *corev1.Node) bool { return n.Labels[corev1.LabelTopologyZone] == target })
+	switch {
+	case target == "" || drains == losesZone || isNode == isZone:
+		return nil
+	case drains && isZone:
+		return fmt.Errorf("--target: %q is a zone, and drain needs a node", target)
+	case losesZone && isNode:
+		return fmt.Errorf("--target: %q is a node, and zone-loss needs a zone", target)
+	}
+	return nil
 }
 
 func (job *checkJob) read(chosen *chosenCluster, policies *policyFlags) error {

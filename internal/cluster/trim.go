@@ -87,13 +87,19 @@ func trimNode(n *corev1.Node) *corev1.Node {
 }
 
 func trimDeployment(d *appsv1.Deployment) *appsv1.Deployment {
-	return &appsv1.Deployment{ObjectMeta: trimMeta(&d.ObjectMeta), Spec: appsv1.DeploymentSpec{
+	kept := &appsv1.Deployment{ObjectMeta: trimMeta(&d.ObjectMeta), Spec: appsv1.DeploymentSpec{
 		Replicas: d.Spec.Replicas,
 		Selector: d.Spec.Selector,
 		Template: trimTemplate(&d.Spec.Template),
 		Strategy: d.Spec.Strategy,
 	}}
+	if hasOldPods(d) {
+		kept.Status = appsv1.DeploymentStatus{Replicas: d.Status.Replicas, UpdatedReplicas: d.Status.UpdatedReplicas}
+	}
+	return kept
 }
+
+func hasOldPods(d *appsv1.Deployment) bool { return d.Status.UpdatedReplicas < d.Status.Replicas }
 
 func trimStatefulSet(s *appsv1.StatefulSet) *appsv1.StatefulSet {
 	kept := &appsv1.StatefulSet{ObjectMeta: trimMeta(&s.ObjectMeta), Spec: appsv1.StatefulSetSpec{

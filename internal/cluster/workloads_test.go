@@ -87,3 +87,19 @@ func TestAReplacementGetsTheInjectedSidecarToo(t *testing.T) {
 		equal(t, running, each(c.Workloads[0].Template.Spec.Containers, func(c corev1.Container) string { return c.Name }), want)
 	}
 }
+
+func TestAnUpdateIsUnfinishedWhileOldPodsArePlacedDifferently(t *testing.T) {
+	const web = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: app, image: new}]}}}, status: "
+	for _, test := range []struct {
+		status, running string
+		want            bool
+	}{
+		{"{replicas: 1}", "nodeSelector: {pool: a}, containers: [{name: app}]", true},
+		{"{replicas: 1}", "containers: [{name: app, resources: {requests: {cpu: 1}}}]", true},
+		{"{replicas: 1}", "containers: [{name: app, image: old}]", false},
+		{"{replicas: 1, updatedReplicas: 1}", "nodeSelector: {pool: a}, containers: [{name: app}]", false},
+	} {
+		c := build(t, oneNode, web+test.status+"}", pod("name: p, "+ownedBy("Deployment", "web"), "spec: {"+test.running+"}"))
+		equal(t, test.status+test.running, c.Workloads[0].MidUpdate, test.want)
+	}
+}

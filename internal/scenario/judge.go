@@ -126,6 +126,8 @@ func (j *judge) hedge(name Name, r Result) Result {
 		return j.notInstalled(MayStick)
 	case isOutage && s.isCustom() && (r.Cause == nil || r.Cause.Kind != EvictionRefused) && (r.Verdict.Hangs() || s.current[0].Pinned()):
 		return Result{Verdict: Unknown, Target: r.Target, Reason: "its operator decides how its pods are replaced"}
+	case isOutage && s.MidUpdate && (r.Cause == nil || r.Cause.Kind != EvictionRefused) && !j.isSpared(name):
+		return Result{Verdict: Unknown, Target: r.Target, Reason: "its update is unfinished, and old pods are replaced from their own template, which is placed differently"}
 	case name != Install && j.start.Verdict == Unknown:
 		doubt = "install is unknown: " + j.start.Reason
 	case name == Drain && j.hidden("poddisruptionbudgets", s.Namespace):
@@ -137,6 +139,12 @@ func (j *judge) hedge(name Name, r Result) Result {
 		r.Verdict, r.Reason = Unknown, doubt
 	}
 	return r
+}
+
+// isSpared reports whether an outage has a target that holds none of the workload's pods.
+func (j *judge) isSpared(name Name) bool {
+	hasTarget := name == Drain && j.target.Condition == scheduler.Cordoned || name == ZoneLoss && j.target.Condition == scheduler.Unreachable
+	return hasTarget && j.displaced(j.subject, j.target) == 0
 }
 
 func (j *judge) scale() Result {

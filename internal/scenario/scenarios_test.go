@@ -61,6 +61,7 @@ func TestVerdicts(t *testing.T) {
 		}
 		return all
 	}
+	midUpdate := func(w *workload.Workload) { w.MidUpdate = true }
 	inZones := func(names ...string) setting {
 		return spec(func(s *corev1.PodSpec) {
 			s.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
@@ -108,6 +109,8 @@ func TestVerdicts(t *testing.T) {
 		{"the same version adds replicas", running(zones(3), deployment("web", 3, onePerNode), "a1", "a2", "a3"), input(deployment("web", 4, onePerNode)), Install, "", Stuck, "3 nodes"},
 		{"any strategy has room", running(zones(3), inferred(2), "a1", "a2"), input(inferred(2)), Rollout, "", Completes, ""},
 		{"only some strategies have room", running(zones(2), inferred(2), "a1", "a2"), input(inferred(2)), Rollout, "", Unknown, "update strategy"},
+		{"an old pod has another template", running(zones(2), deployment("web", 1), "a1"), input(deployment("web", 1, midUpdate)), Drain, "a1", Unknown, "unfinished"},
+		{"a drain leaves it alone", running(zones(2), deployment("web", 1), "a1"), input(deployment("web", 1, midUpdate)), Drain, "a2", Completes, ""},
 		{"preemption might help", running(zones(1), deployment("old", 1, cpu("3")), "a1"), input(deployment("web", 1, cpu("3"), critical)), Install, "", Unknown, "lower priority"},
 		{"preemption cannot help", running(zones(1), deployment("old", 1), "a1"), input(deployment("web", 1, cpu("5"), critical)), Install, "", Stuck, "cpu"},
 		{"another scheduler", zones(3), input(deployment("web", 1, spec(func(s *corev1.PodSpec) { s.SchedulerName = "volcano" }))), Install, "", Unknown, "volcano"},
