@@ -31,8 +31,9 @@ generate: $(TOOLS)/controller-gen ## Rewrite the generated files
 verify: generate ## Fail if a generated file is out of date (run on a clean tree)
 	@test -z "$$(git status --porcelain)" || { git status --short; echo 'run "make generate" and commit the result'; exit 1; }
 
+# Never cached: go test cannot see the sources of the programs that these tests build.
 e2e: $(TOOLS)/helm $(TOOLS)/kustomize $(TOOLS)/controller-gen ## Run the tests on a real control plane
-	cd test && go test -p 1 -timeout 45m ./...
+	cd test && go test -p 1 -count 1 -timeout 45m ./...
 
 $(TOOLS)/%:
 	GOBIN=$(TOOLS) go install $($*)
