@@ -107,6 +107,10 @@ func edited(text []byte, start, end int, edits []edit) []byte {
 }
 
 func (s *splicer) edit(start, end int, text []byte) {
+	// A comment may touch a closing bracket or quote, but not what takes its place.
+	if start < end && s.at(end) == '#' && bytes.IndexByte([]byte(`]}'"`), s.text[end-1]) >= 0 {
+		text = append(slices.Clip(text), ' ')
+	}
 	s.edits = append(s.edits, edit{start, end, text})
 }
 
