@@ -73,6 +73,9 @@ func (c *shapeCheck) checkEntry(key, value *yaml.Node) error {
 	if resolve(key).Kind != yaml.ScalarNode {
 		return source.Errorf(c.position(key), "a key must be a string, not %s", describe(key))
 	}
+	if named := resolve(key); named.Value == "" && named.Tag == "!!null" {
+		return source.Errorf(c.position(key), "a key is missing here")
+	}
 	if isMerge(key) {
 		for _, merged := range mergedNodes(value) {
 			if resolve(merged).Kind != yaml.MappingNode {
