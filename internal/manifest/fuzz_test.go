@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -97,11 +98,18 @@ func FuzzSplice(f *testing.F) {
 		f.Add(writeAtRandom(seed), seed)
 	}
 	f.Fuzz(func(t *testing.T, text string, seed uint64) {
-		// Only syntax that nobody uses may be refused.
-		if err := checkSplice(t, text, seed); errors.Is(err, errRefused) && !strings.ContainsAny(text, "!?&|>"+byteOrderMark) && !hasOddBreak([]byte(text)) {
+		if err := checkSplice(t, text, seed); errors.Is(err, errRefused) && !mayBeRefused(text) {
 			t.Fatal(err)
 		}
 	})
+}
+
+// valuelessPair finds the "a:" of [a: , b], which the library misplaces.
+var valuelessPair = regexp.MustCompile(`:\s*[,\]]`)
+
+// mayBeRefused reports whether text may have syntax that nobody uses.
+func mayBeRefused(text string) bool {
+	return strings.ContainsAny(text, "!?&|>"+byteOrderMark) || hasOddBreak([]byte(text)) || valuelessPair.MatchString(text)
 }
 
 // FuzzSpliceStyles is FuzzSplice for valid files in every mixture of styles, which
