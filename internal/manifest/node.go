@@ -211,7 +211,14 @@ func number(text string) (tag, value string) {
 }
 
 func keyName(key *yaml.Node) string {
-	_, name := scalar(resolve(key))
+	tag, name := scalar(resolve(key))
+	if tag != tagFloat {
+		return name
+	}
+	// kubectl writes such a key with single precision.
+	if f, err := strconv.ParseFloat(name, 64); err == nil {
+		return strconv.FormatFloat(f, 'g', -1, 32)
+	}
 	return name
 }
 
