@@ -211,8 +211,9 @@ func number(text string) (tag, value string) {
 }
 
 func keyName(key *yaml.Node) string {
-	tag, name := scalar(resolve(key))
-	if tag != tagFloat {
+	key = resolve(key)
+	_, name := scalar(key)
+	if key.Tag != tagFloat {
 		return name
 	}
 	// kubectl writes such a key with single precision.
