@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -86,6 +87,16 @@ func (r *ruler) properties(n *yaml.Node) (end, content int) {
 		}
 		content = r.skip(end, "")
 	}
+}
+
+// hasLoneTag reports whether some value in n is just "!". The library reads that as null and
+// kubectl as "", so a copy of it would not mean the same.
+func (r *ruler) hasLoneTag(n *yaml.Node) bool {
+	if n.Kind != yaml.ScalarNode || n.Value != "" || n.Style != 0 {
+		return slices.ContainsFunc(n.Content, r.hasLoneTag)
+	}
+	end, _ := r.properties(n)
+	return end > 0 && r.at(end-1) == '!'
 }
 
 // skip passes over white space, comments and the given punctuation.

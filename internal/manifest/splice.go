@@ -52,7 +52,7 @@ func (t *tree) splice() ([]edit, error) {
 		s.closeLastLine()
 	}
 	// Parsing again doubles the cost, so it is kept for the syntax that calls for care.
-	if !ok || (s.unusual || t.hasAliases) && !t.saysDraft(s.edits) {
+	if !ok || (s.unusual || t.hasAliases) && (s.hasLoneTag(t.root) || !t.saysDraft(s.edits)) {
 		return nil, source.Errorf(t.position(t.root), "cannot change this document without changing the meaning of the rest; end it with a line break, and write it without tags, explicit keys or aliases as keys")
 	}
 	return s.edits, nil
