@@ -73,7 +73,7 @@ func (c *shapeCheck) checkEntry(key, value *yaml.Node) error {
 	if resolve(key).Kind != yaml.ScalarNode {
 		return source.Errorf(c.position(key), "a key must be a string, not %s", describe(key))
 	}
-	if named := resolve(key); named.Value == "" && named.Tag == "!!null" {
+	if named := resolve(key); named.Value == "" && named.Tag == tagNull {
 		return source.Errorf(c.position(key), "a key is missing here")
 	}
 	if isMerge(key) {

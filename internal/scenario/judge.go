@@ -117,16 +117,17 @@ func (j *judge) notInstalled(verdict Verdict) Result {
 // hedge takes back a verdict that rests on something the model does not know.
 func (j *judge) hedge(name Name, r Result) Result {
 	s := j.subject
-	isOutage := name == Drain || name == ZoneLoss
+	// A refused eviction stands however the pod would have been replaced.
+	restsOnReplacement := (name == Drain || name == ZoneLoss) && (r.Cause == nil || r.Cause.Kind != EvictionRefused)
 	doubt := s.doubt
 	switch {
 	case name == Install && s.isInstalled():
 		return r
 	case name != Install && j.start.Verdict == MayStick && r.Verdict != Stuck && (r.Cause == nil || r.Cause.Kind == NotInstalled):
 		return j.notInstalled(MayStick)
-	case isOutage && s.isCustom() && (r.Cause == nil || r.Cause.Kind != EvictionRefused) && (r.Verdict.Hangs() || s.current[0].Pinned()):
+	case restsOnReplacement && s.isCustom() && (r.Verdict.Hangs() || s.current[0].Pinned()):
 		return Result{Verdict: Unknown, Target: r.Target, Reason: "its operator decides how its pods are replaced"}
-	case isOutage && s.MidUpdate && (r.Cause == nil || r.Cause.Kind != EvictionRefused) && !j.isSpared(name):
+	case restsOnReplacement && s.MidUpdate && !j.isSpared(name):
 		return Result{Verdict: Unknown, Target: r.Target, Reason: "its update is unfinished, and old pods are replaced from their own template, which is placed differently"}
 	case name != Install && j.start.Verdict == Unknown:
 		doubt = "install is unknown: " + j.start.Reason
