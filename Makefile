@@ -2,6 +2,9 @@
 TOOLS ?= $(CURDIR)/bin/tools
 export PATH := $(TOOLS):$(PATH)
 
+# Cached findings hold absolute paths, so a cache shared with another checkout reports that one's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
+
 golangci-lint  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 controller-gen := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 helm           := helm.sh/helm/v4/cmd/helm@v4.3.3
