@@ -3,9 +3,6 @@ package report
 import (
 	"io"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/kubestow/kubestow/internal/cluster"
 	"github.com/kubestow/kubestow/internal/lint"
 	"github.com/kubestow/kubestow/internal/scenario"
@@ -107,11 +104,6 @@ func WriteJSON(w io.Writer, r *Report) error {
 		Notices:   r.Notices,
 	}
 	return encode(w, out)
-}
-
-// encode streams, where encoding/json would hold a large report in memory twice over.
-func encode(w io.Writer, value any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
 }
 
 // convert maps a slice. Its result is never nil, so that it is written as [].
