@@ -137,6 +137,15 @@ func TestCausesAreToldInTheUsersTerms(t *testing.T) {
 	}
 }
 
+func TestHelpAsksForNodesWhereTheyWouldHelp(t *testing.T) {
+	for key, want := range map[string]string{host: "add nodes that have room for it", "topology.kubernetes.io/zone": "add nodes in another zone"} {
+		r := checktest.Load(t, web(3, apart(key)), nodes("a, b", 1)).Check(t, check.Options{})
+		if len(r.Findings) != 1 || !strings.HasSuffix(r.Findings[0].Help, want) {
+			t.Errorf("want one finding that says %q, got\n%s", want, checktest.Text(t, r))
+		}
+	}
+}
+
 func TestARefusedWorkloadIsStuck(t *testing.T) {
 	job := checktest.Load(t, app("Deployment", "api", 1)+web(3, "priorityClassName: high")+app("Deployment", "db", 1), nodes("a", 2))
 	for rule, want := range map[*lint.Rule]scenario.Verdict{lint.Undecided: scenario.Stuck, lint.MissingClass: scenario.Unknown} {

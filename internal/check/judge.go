@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/kubestow/kubestow/internal/english"
 	"github.com/kubestow/kubestow/internal/lint"
 	"github.com/kubestow/kubestow/internal/report"
@@ -117,10 +119,13 @@ func remedy(w *workload.Workload, c *scenario.Cause) string {
 	case scenario.Refused:
 		return "create what its pods refer to"
 	}
-	// More nodes do nothing for a pod that has to go to one.
+	// More nodes do nothing for a pod that has to go to one, or in a domain that is barred.
 	orNodes := ", or add nodes that have room for it"
-	if w.Kind == workload.DaemonSet {
+	switch {
+	case w.Kind == workload.DaemonSet:
 		orNodes = ", or clear that node for it"
+	case c.TopologyKey != "" && c.TopologyKey != corev1.LabelHostname:
+		orNodes = ", or add nodes in another " + lint.Domain(c.TopologyKey)
 	}
 	switch c.Filter {
 	case scheduler.FilterNodeName:

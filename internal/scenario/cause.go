@@ -166,6 +166,9 @@ func (t *tracer) pending(m *member, w want) *Cause {
 	c := &Cause{Kind: NoNodeFits, Filter: refusals[closest].Filter, Field: m.PodSpecPath().Key(d.Field...), Explanation: d.explain()}
 	// This comes after the explanation, which may name one more node.
 	t.recordPending(w, refusals)
+	if c.Filter == scheduler.FilterAntiAffinity || c.Filter == scheduler.FilterRepelled {
+		c.TopologyKey = d.Subject
+	}
 	if d.Field == nil {
 		c.Field = source.Path{"spec", "volumeClaimTemplates"}
 	}

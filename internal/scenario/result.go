@@ -101,6 +101,8 @@ type Cause struct {
 	Kind CauseKind
 	// Filter is the rule that keeps the pod off the nodes it came closest to.
 	Filter scheduler.Filter
+	// TopologyKey is that of the anti-affinity term, if Filter is one.
+	TopologyKey string
 	// Field is the setting of the workload to blame, from the object's root.
 	Field source.Path
 	// Budget is the budget to blame, if any.
