@@ -16,7 +16,7 @@ type Policies struct {
 	given      *policy.Run
 	installed  *policy.Set
 	namespaces map[string]map[string]string
-	// Notices name the cluster's policies that are invalid, and so have no effect.
+	// Notices name the cluster's policies that have no effect.
 	Notices []string
 }
 
@@ -43,10 +43,13 @@ func NewPolicies(given *policy.Run, installed []cluster.Policy, c *cluster.Clust
 			continue
 		}
 		d := policy.Definition{Namespace: o.Namespace, Name: o.Name, Spec: o.Spec, Source: o.Source}
-		if accepted, err := policy.New(d); err == nil {
-			valid = append(valid, accepted)
-		} else {
+		switch accepted, err := policy.New(d); {
+		case o.Orphaned:
+			p.Notices = append(p.Notices, "The cluster's "+d.String()+" has no effect, since kubestow's webhook was removed.")
+		case err != nil:
 			p.Notices = append(p.Notices, "The cluster's "+d.String()+" is invalid and has no effect.")
+		default:
+			valid = append(valid, accepted)
 		}
 	}
 	p.installed = policy.NewSet(valid...)

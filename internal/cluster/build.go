@@ -18,9 +18,10 @@ import (
 // file, an API server or a controller's cache. The order in which they are added
 // makes no difference. The zero value is ready to use.
 type Builder struct {
-	entries  map[key]Entry
-	unseen   []Unseen
-	complete bool
+	entries   map[key]Entry
+	unseen    []Unseen
+	complete  bool
+	noWebhook bool
 
 	mu sync.Mutex
 	// siblings has the last pod that was trimmed of each controller.
@@ -67,6 +68,7 @@ func (b *Builder) Add(e Entry) {
 	case nil:
 	case *Snapshot:
 		b.MarkComplete(o.Unseen...)
+		b.noWebhook = o.NoWebhook
 	default:
 		if b.entries == nil {
 			b.entries = map[key]Entry{}

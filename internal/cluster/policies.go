@@ -17,6 +17,8 @@ import (
 type Policy struct {
 	*v1alpha1.PlacementPolicy
 	Source source.Locator
+	// Orphaned is true if a controller has seen the policy, and its webhook has since been removed.
+	Orphaned bool
 }
 
 // WebhookName is that of the controller's webhook configurations.
@@ -42,16 +44,27 @@ func (b *Builder) Policies() []Policy {
 		switch o := e.Object.(type) {
 		case *v1alpha1.PlacementPolicy:
 			if b.serves(o.Namespace) {
-				policies = append(policies, Policy{o, e.Source})
+				policies = append(policies, b.policy(o, e.Source))
 			}
 		case *v1alpha1.ClusterPlacementPolicy:
-			policies = append(policies, Policy{confined((*v1alpha1.PlacementPolicy)(o), b.served()), e.Source})
+			policies = append(policies, b.policy(confined((*v1alpha1.PlacementPolicy)(o), b.served()), e.Source))
 		}
 	}
 	slices.SortFunc(policies, func(a, b Policy) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return policies
+}
+
+func (b *Builder) policy(p *v1alpha1.PlacementPolicy, at source.Locator) Policy {
+	return Policy{p, at, b.noWebhook && p.Status.ObservedGeneration > 0}
+}
+
+// NoteWebhookListed records that the webhook's configuration was asked for, so that it
+// does not exist if it was not added.
+func (b *Builder) NoteWebhookListed() {
+	_, added := b.entries[key{kind: webhookKind, name: WebhookName}]
+	b.noWebhook = !added
 }
 
 // served selects the namespaces whose pods reach the webhook. It is nil if that is not known.

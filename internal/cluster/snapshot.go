@@ -25,6 +25,8 @@ type Snapshot struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Unseen            []Unseen `json:"unseen,omitempty"`
+	// NoWebhook is true if kubestow's webhook was seen not to be installed.
+	NoWebhook bool `json:"noWebhook,omitempty"`
 }
 
 // A Format is a way to write a snapshot.
@@ -80,7 +82,7 @@ func (b *Builder) snapshotObjects() []Object {
 			hasPods[key{pod.OwnerReferences[0].Kind, pod.Namespace, pod.OwnerReferences[0].Name}] = true
 		}
 	}
-	objects := []Object{Trim(&Snapshot{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}, Unseen: b.unseen})}
+	objects := []Object{Trim(&Snapshot{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}, Unseen: b.unseen, NoWebhook: b.noWebhook})}
 	for _, e := range b.sorted() {
 		switch e.Object.(type) {
 		case *appsv1.ReplicaSet, *batchv1.Job:

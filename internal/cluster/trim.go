@@ -176,11 +176,12 @@ func trimRollout(r *workload.ArgoRollout) *workload.ArgoRollout {
 }
 
 func trimPolicy(p *v1alpha1.PlacementPolicy) *v1alpha1.PlacementPolicy {
-	return &v1alpha1.PlacementPolicy{ObjectMeta: trimMeta(&p.ObjectMeta), Spec: p.Spec}
+	seen := v1alpha1.PolicyStatus{ObservedGeneration: p.Status.ObservedGeneration}
+	return &v1alpha1.PlacementPolicy{ObjectMeta: trimMeta(&p.ObjectMeta), Spec: p.Spec, Status: seen}
 }
 
 func trimClusterPolicy(p *v1alpha1.ClusterPlacementPolicy) *v1alpha1.ClusterPlacementPolicy {
-	return &v1alpha1.ClusterPlacementPolicy{ObjectMeta: trimMeta(&p.ObjectMeta), Spec: p.Spec}
+	return (*v1alpha1.ClusterPlacementPolicy)(trimPolicy((*v1alpha1.PlacementPolicy)(p)))
 }
 
 // trimWebhook keeps only the controller's own configuration.

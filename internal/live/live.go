@@ -57,6 +57,7 @@ type reader struct {
 
 func (r *reader) read(ctx context.Context) error {
 	var pods *cluster.Kind
+	var webhookListed bool
 	var lists []func(context.Context) error
 	// Pods take longest and come last in Kinds, so they start first.
 	for _, kind := range slices.Backward(cluster.Kinds()) {
@@ -64,11 +65,13 @@ func (r *reader) read(ctx context.Context) error {
 		case "":
 		case "configmaps":
 			lists = append(lists, func(ctx context.Context) error {
-				return r.readNamed(ctx, kind, metav1.NamespaceSystem, cluster.AutoscalerStatus)
+				_, err := r.readNamed(ctx, kind, metav1.NamespaceSystem, cluster.AutoscalerStatus)
+				return err
 			})
 		case "mutatingwebhookconfigurations":
-			lists = append(lists, func(ctx context.Context) error {
-				return r.readNamed(ctx, kind, metav1.NamespaceNone, cluster.WebhookName)
+			lists = append(lists, func(ctx context.Context) (err error) {
+				webhookListed, err = r.readNamed(ctx, kind, metav1.NamespaceNone, cluster.WebhookName)
+				return err
 			})
 		case "pods":
 			pods = kind
@@ -79,6 +82,9 @@ func (r *reader) read(ctx context.Context) error {
 	}
 	if err := inParallel(ctx, lists); err != nil {
 		return err
+	}
+	if webhookListed {
+		r.objects.NoteWebhookListed()
 	}
 
 	// Where pods are out of sight the other kinds are of no use, so asking for pods
@@ -143,9 +149,8 @@ func (r *reader) readEach(ctx context.Context, kinds []*cluster.Kind, namespaces
 
 // readNamed asks for one object that refines what others show, such as the signs of an
 // autoscaler, so a refusal leaves nothing unseen.
-func (r *reader) readNamed(ctx context.Context, kind *cluster.Kind, namespace, name string) error {
-	_, err := r.readList(ctx, kind, namespace, url.Values{"fieldSelector": {"metadata.name=" + name}})
-	return err
+func (r *reader) readNamed(ctx context.Context, kind *cluster.Kind, namespace, name string) (allowed bool, err error) {
+	return r.readList(ctx, kind, namespace, url.Values{"fieldSelector": {"metadata.name=" + name}})
 }
 
 // readList adds the objects of one list, and reports whether it was allowed.

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/kubestow/kubestow/test/controlplane"
@@ -219,6 +220,23 @@ func TestTheClustersOwnPoliciesApply(t *testing.T) {
 	c.Apply(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: kubestow},
  webhooks: [{name: pods.kubestow.dev, clientConfig: {url: "https://`+controlplane.FreeAddress(t)+`"}, admissionReviewVersions: [v1], sideEffects: None,
   namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [default]}]}}]}`)
+	admin.checkBothWays("default", app).expect(t, "install", map[string]string{"web": "completes"})
+}
+
+func TestPoliciesThatOutliveTheWebhookDoNotApply(t *testing.T) {
+	c := controlplane.Shared(t)
+	c.AddNodes(t, controlplane.Nodes(1, "a", "b")...)
+	c.ApplyFiles(t, "charts/kubestow/crds/*.yaml")
+	admin, app := newUser(t, c.Config), save(t, deployment("default", "web", 2, "10m", onePerNode))
+	c.Apply(t, "{apiVersion: kubestow.dev/v1alpha1, kind: ClusterPlacementPolicy, metadata: {name: infra}, spec: {merge: {nodeSelector: {pool: infra}}}}")
+	admin.checkBothWays("default", app).expect(t, "install", map[string]string{"web": "stuck"})
+
+	// This is what a controller leaves behind.
+	err := c.Client.Discovery().RESTClient().Patch(types.MergePatchType).AbsPath("/apis/kubestow.dev/v1alpha1/clusterplacementpolicies/infra/status").
+		Body([]byte(`{"status": {"observedGeneration": 1}}`)).Do(t.Context()).Error()
+	if err != nil {
+		t.Fatal(err)
+	}
 	admin.checkBothWays("default", app).expect(t, "install", map[string]string{"web": "completes"})
 }
 
