@@ -57,7 +57,7 @@ func (f *clusterFlags) load(cmd *cobra.Command) (*chosenCluster, error) {
 	if err := f.validate(); err != nil {
 		return nil, err
 	}
-	relaxCollector()
+	holdingPace.adopt()
 	named := givenNamespace(flags)
 	chosen := &chosenCluster{namespace: cmp.Or(named, metav1.NamespaceDefault), scope: named}
 	growth := cluster.GrowsIfShown

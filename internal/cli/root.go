@@ -27,6 +27,7 @@ var errFindings = errors.New("findings at or above --fail-on")
 
 // Main runs the command line in os.Args and returns its exit code.
 func Main() int {
+	streamingPace.adopt()
 	err := newRootCommand().ExecuteContext(context.Background())
 	switch {
 	case err == nil:

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"runtime"
 	"sync"
 	"time"
 
@@ -12,28 +11,15 @@ import (
 // size of what is kept from it.
 const mapAboveBytes = 32 << 20
 
-// paceMemory tunes the use of memory to a pass over files, until stop is called.
-func paceMemory(files []*File) (stop func()) {
+// limitPages keeps the mapped files from filling memory during a pass, until stop is called.
+func limitPages(files []*File) (stop func()) {
 	done := make(chan struct{})
-	size, onHeap := 0, 0
 	for _, f := range files {
-		if size += len(f.text); f.mapped {
+		if f.mapped {
 			go dropPagesUntil(done, f.text)
-		} else {
-			onHeap += len(f.text)
 		}
 	}
-	// Parsing makes much garbage and keeps little, so the collector would run every
-	// few documents. This tops the heap up to a floor, and is never touched.
-	const floor = 20 << 20
-	var ballast []byte
-	if size > 1<<20 && onHeap < floor {
-		ballast = make([]byte, floor-onHeap)
-	}
-	return func() {
-		close(done)
-		runtime.KeepAlive(ballast)
-	}
+	return func() { close(done) }
 }
 
 func dropPagesUntil(done <-chan struct{}, data []byte) {

@@ -46,7 +46,7 @@ func visitAll[T any](objects []*Object, visit func(*Object) (T, error)) ([]T, er
 // eachTree returns do's result for each chunk, which is zero for one that holds no
 // wanted object.
 func eachTree[R any](files []*File, want func(Type) bool, do func(*tree, []*Object) (R, error)) ([]R, error) {
-	defer paceMemory(files)()
+	defer limitPages(files)()
 	perFile := make([][]chunk, len(files))
 	if _, err := inParallel(len(files), func(i int) (err error) {
 		perFile[i], err = files[i].chunks()
