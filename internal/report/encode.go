@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -22,6 +23,9 @@ func encode(w io.Writer, value any) error {
 type escaper struct{ io.Writer }
 
 func (e escaper) Write(text []byte) (int, error) {
+	if !slices.ContainsFunc(text, func(b byte) bool { return b > '~' }) {
+		return e.Writer.Write(text)
+	}
 	hidden := func(r rune) bool { return r > '~' && !unicode.IsPrint(r) }
 	var escaped []byte
 	rest := text

@@ -30,6 +30,7 @@ type place struct{ node, copy int32 }
 func (w *witness) replay() *tracer {
 	t := &tracer{play: w.arena.newPlay(w.act), taken: map[int]bool{}, added: map[int]int{}}
 	t.draft = draft{view: t.view, cells: slices.Clone(w.opening.before), tracer: t}
+	t.steps = make([]Step, 0, t.scope.MostPods/2+len(w.moves)+2)
 	t.nameNodes(w.opening)
 	t.recordStart()
 	t.open(&t.draft, w.opening)

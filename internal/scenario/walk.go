@@ -52,7 +52,7 @@ func (o opening) exposure() int {
 
 // walkFrom makes moves until none is left. It gives up on what looks like a cycle.
 func (p *play) walkFrom(l layout, random *rand.Rand) (end layout, path []move, rests bool) {
-	var moves []move
+	moves, path := make([]move, 0, len(l)), make([]move, 0, 2*p.scope.MostPods)
 	for len(path) < 8*(p.scope.MostPods+len(p.view.Classes)) && (len(path)%256 > 0 || !p.cancelled()) {
 		rolls, first := p.callRoll(l), random.IntN(len(p.members))
 		moves = moves[:0]

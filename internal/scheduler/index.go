@@ -2,7 +2,9 @@ package scheduler
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -12,17 +14,18 @@ import (
 // An Index finds the pods that a selection picks, and the pods whose terms pick a
 // given one, without looking at the rest.
 type Index struct {
-	all     []*Pod
-	byLabel map[label][]*Pod
-	byPort  map[int32][]*Pod
-	byClaim map[string][]*Pod
+	all []*Pod
+	// inNamespace and anywhere file pods by label. Few rules look beyond one namespace.
+	inNamespace, anywhere func() map[label][]*Pod
+	byPort                map[int32][]*Pod
+	byClaim               map[string][]*Pod
 	// watchers files each selection under one label that a pod must have to be picked,
 	// or under the zero label if there is none.
-	watchers map[label][]watcher
+	watchers        map[label][]watcher
+	watchesAnywhere bool
 }
 
-// A label is found both under its pod's namespace and under "". With no key it
-// stands for the whole namespace.
+// A label with no namespace is found in any. With no key it stands for all pods there.
 type label struct{ namespace, key, value string }
 
 // A watcher is a rule of pod that looks at other pods.
@@ -36,15 +39,12 @@ type watcher struct {
 
 // NewIndex returns an empty Index.
 func NewIndex() *Index {
-	return &Index{byLabel: map[label][]*Pod{}, byPort: map[int32][]*Pod{}, byClaim: map[string][]*Pod{}, watchers: map[label][]watcher{}}
+	return &Index{byPort: map[int32][]*Pod{}, byClaim: map[string][]*Pod{}, watchers: map[label][]watcher{}}
 }
 
 // Add indexes p. Call [Index.Seal] after the last one.
 func (x *Index) Add(p *Pod) {
 	x.all = append(x.all, p)
-	for l := range labelsOf(p) {
-		x.byLabel[l] = append(x.byLabel[l], p)
-	}
 	for _, port := range p.ports {
 		if held := x.byPort[port.number]; len(held) == 0 || held[len(held)-1] != p {
 			x.byPort[port.number] = append(held, p)
@@ -57,25 +57,43 @@ func (x *Index) Add(p *Pod) {
 
 // Seal readies the Index for look-ups. Only now is it known which labels are rare.
 func (x *Index) Seal() {
+	file := func(namespaceOf func(*Pod) string) func() map[label][]*Pod {
+		return sync.OnceValue(func() map[label][]*Pod {
+			filed := make(map[label][]*Pod, len(x.all))
+			for _, p := range x.all {
+				for l := range labelsOf(p, namespaceOf(p)) {
+					filed[l] = append(filed[l], p)
+				}
+			}
+			return filed
+		})
+	}
+	x.inNamespace, x.anywhere = file(func(p *Pod) string { return p.Owner.Namespace }), file(func(*Pod) string { return "" })
 	for _, p := range x.all {
 		for _, w := range watchersOf(p) {
 			for _, l := range x.rarest(w.selection) {
 				x.watchers[l] = append(x.watchers[l], w)
+				x.watchesAnywhere = x.watchesAnywhere || l.namespace == ""
 			}
 		}
 	}
 }
 
-func labelsOf(p *Pod) func(yield func(label) bool) {
+func (x *Index) labelled(l label) []*Pod {
+	if l.namespace == "" {
+		return x.anywhere()[l]
+	}
+	return x.inNamespace()[l]
+}
+
+func labelsOf(p *Pod, namespace string) iter.Seq[label] {
 	return func(yield func(label) bool) {
-		for _, namespace := range []string{p.Owner.Namespace, ""} {
-			if !yield(label{namespace: namespace}) {
+		if !yield(label{namespace: namespace}) {
+			return
+		}
+		for key, value := range p.Labels {
+			if !yield(label{namespace, key, value}) {
 				return
-			}
-			for key, value := range p.Labels {
-				if !yield(label{namespace, key, value}) {
-					return
-				}
 			}
 		}
 	}
@@ -111,7 +129,7 @@ func (x *Index) rarest(s *selection) []label {
 		pods := 0
 		for _, value := range slices.Compact(values) {
 			l := label{namespace, key, value}
-			choices, pods = append(choices, l), pods+len(x.byLabel[l])
+			choices, pods = append(choices, l), pods+len(x.labelled(l))
 		}
 		if pods < fewest {
 			best, fewest = choices, pods
@@ -123,7 +141,7 @@ func (x *Index) rarest(s *selection) []label {
 func (x *Index) selectedBy(s *selection) []*Pod {
 	var picked []*Pod
 	for _, l := range x.rarest(s) {
-		for _, p := range x.byLabel[l] {
+		for _, p := range x.labelled(l) {
 			if s.selects(p) {
 				picked = append(picked, p)
 			}
@@ -137,11 +155,17 @@ func (x *Index) watching(p *Pod) []watcher {
 	if len(x.watchers) == 0 {
 		return nil
 	}
+	namespaces := []string{p.Owner.Namespace, ""}
+	if !x.watchesAnywhere {
+		namespaces = namespaces[:1]
+	}
 	var found []watcher
-	for l := range labelsOf(p) {
-		for _, w := range x.watchers[l] {
-			if w.selects(p) {
-				found = append(found, w)
+	for _, namespace := range namespaces {
+		for l := range labelsOf(p, namespace) {
+			for _, w := range x.watchers[l] {
+				if w.selects(p) {
+					found = append(found, w)
+				}
 			}
 		}
 	}

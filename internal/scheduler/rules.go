@@ -74,11 +74,18 @@ func (b *ruleBuilder) count(t *tally, candidates []*Pod) *tally {
 
 // ownedByAny returns whether a pod has the owner of one of pods.
 func ownedByAny(pods []*Pod) func(*Pod) bool {
-	owners := make(map[workload.Ref]bool, 2)
+	// Most often they all have one.
+	var others map[workload.Ref]bool
 	for _, p := range pods {
-		owners[p.Owner] = true
+		if p.Owner == pods[0].Owner {
+			continue
+		}
+		if others == nil {
+			others = map[workload.Ref]bool{}
+		}
+		others[p.Owner] = true
 	}
-	return func(p *Pod) bool { return owners[p.Owner] }
+	return func(p *Pod) bool { return p.Owner == pods[0].Owner || others[p.Owner] }
 }
 
 func oneIf(holds func(*Pod) bool) func(*Pod) int32 {
