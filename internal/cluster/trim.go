@@ -93,13 +93,11 @@ func trimDeployment(d *appsv1.Deployment) *appsv1.Deployment {
 		Template: trimTemplate(&d.Spec.Template),
 		Strategy: d.Spec.Strategy,
 	}}
-	if hasOldPods(d) {
+	if keepsOldTemplate(d) {
 		kept.Status = appsv1.DeploymentStatus{Replicas: d.Status.Replicas, UpdatedReplicas: d.Status.UpdatedReplicas}
 	}
 	return kept
 }
-
-func hasOldPods(d *appsv1.Deployment) bool { return d.Status.UpdatedReplicas < d.Status.Replicas }
 
 func trimStatefulSet(s *appsv1.StatefulSet) *appsv1.StatefulSet {
 	kept := &appsv1.StatefulSet{ObjectMeta: trimMeta(&s.ObjectMeta), Spec: appsv1.StatefulSetSpec{
@@ -112,6 +110,9 @@ func trimStatefulSet(s *appsv1.StatefulSet) *appsv1.StatefulSet {
 	}}
 	for i := range s.Spec.VolumeClaimTemplates {
 		kept.Spec.VolumeClaimTemplates = append(kept.Spec.VolumeClaimTemplates, *trimClaim(&s.Spec.VolumeClaimTemplates[i]))
+	}
+	if keepsOldTemplate(s) {
+		kept.Status = appsv1.StatefulSetStatus{CurrentRevision: s.Status.CurrentRevision, UpdateRevision: s.Status.UpdateRevision}
 	}
 	return kept
 }
@@ -172,6 +173,9 @@ func trimCronJob(c *batchv1.CronJob) *batchv1.CronJob {
 func trimRollout(r *workload.ArgoRollout) *workload.ArgoRollout {
 	kept := &workload.ArgoRollout{ObjectMeta: trimMeta(&r.ObjectMeta), Spec: r.Spec}
 	kept.Spec.Template = trimTemplate(&r.Spec.Template)
+	if keepsOldTemplate(r) {
+		kept.Status = r.Status
+	}
 	return kept
 }
 

@@ -7,10 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/kubestow/kubestow/internal/workload"
-	"github.com/kubestow/kubestow/placement"
 )
 
 // WorkloadOf returns the workload that o is. It returns nil for other kinds, for parts
@@ -61,9 +59,7 @@ func (b *Builder) workloads(entries []Entry, pods []*Pod) []*workload.Workload {
 		}
 		w.Source = e.Source
 		if pods := owned[w.Ref]; len(pods) > 0 {
-			if d, ok := e.Object.(*appsv1.Deployment); ok && hasOldPods(d) {
-				w.MidUpdate = slices.ContainsFunc(pods, func(p *Pod) bool { return !isPlacedLike(p, &w.Template.Spec) })
-			}
+			w.MidUpdate = keepsOldTemplate(e.Object) && slices.ContainsFunc(pods, func(p *Pod) bool { return !isPlacedLike(p, w) })
 			addInjected(w, pods)
 			delete(owned, w.Ref)
 		}
@@ -78,22 +74,6 @@ func (b *Builder) workloads(entries []Entry, pods []*Pod) []*workload.Workload {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
 	return all
-}
-
-// isPlacedLike reports whether a pod came with the rules, resources, ports and volumes of spec.
-func isPlacedLike(p *Pod, spec *corev1.PodSpec) bool {
-	own := p.Spec
-	if receipt, ok := ReceiptOf(p.Pod); ok {
-		placement.SetFields(&own, receipt.Original)
-	}
-	lacks := func(c corev1.Container) bool {
-		return !slices.ContainsFunc(slices.Concat(own.InitContainers, own.Containers), func(running corev1.Container) bool {
-			running.Image = c.Image
-			return equality.Semantic.DeepEqual(running, c)
-		})
-	}
-	return placement.Equivalent(&own, spec, p.Labels) && equality.Semantic.DeepEqual(own.Volumes, spec.Volumes) &&
-		!slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), lacks)
 }
 
 // withOwnTemplate gives a Rollout the template that it borrows from a Deployment.

@@ -103,3 +103,29 @@ func TestAnUpdateIsUnfinishedWhileOldPodsArePlacedDifferently(t *testing.T) {
 		equal(t, test.status+test.running, c.Workloads[0].MidUpdate, test.want)
 	}
 }
+
+func TestAHeldUpdateIsUnfinished(t *testing.T) {
+	const (
+		template = "metadata: {name: web}, spec: {template: {spec: {nodeSelector: {pool: new}, containers: [{name: app}]}}"
+		set      = "{apiVersion: apps/v1, kind: StatefulSet, " + template + ", volumeClaimTemplates: [{metadata: {name: data}}], updateStrategy: "
+		between  = "}, status: {currentRevision: a, updateRevision: b}}"
+		rollout  = "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, " + template + "}, status: "
+		claim    = ", volumes: [{name: data, persistentVolumeClaim: {claimName: data-web-0}}]"
+	)
+	for _, test := range []struct {
+		kind, object, running string
+		want                  bool
+	}{
+		{"StatefulSet", set + "{rollingUpdate: {partition: 1}}" + between, "{pool: old}" + claim, true},
+		{"StatefulSet", set + "{rollingUpdate: {partition: 1}}" + between, "{pool: new}" + claim, false},
+		{"StatefulSet", set + "{rollingUpdate: {partition: 1}}}, status: {currentRevision: a, updateRevision: a}}", "{pool: old}" + claim, false},
+		{"StatefulSet", set + "{type: RollingUpdate}" + between, "{pool: old}" + claim, true},
+		{"StatefulSet", set + "{rollingUpdate: {partition: 0}}" + between, "{pool: old}" + claim, false},
+		{"StatefulSet", set + "{type: OnDelete}" + between, "{pool: old}" + claim, false},
+		{"Rollout", rollout + "{replicas: 2, updatedReplicas: 1}}", "{pool: old}", true},
+		{"Rollout", rollout + "{replicas: 1, updatedReplicas: 1}}", "{pool: old}", false},
+	} {
+		c := build(t, oneNode, test.object, pod("name: web-0, "+ownedBy(test.kind, "web"), "spec: {containers: [{name: app}], nodeSelector: "+test.running+"}"))
+		equal(t, test.object+test.running, c.Workloads[0].MidUpdate, test.want)
+	}
+}

@@ -27,6 +27,10 @@ type ArgoRollout struct {
 			} `json:"canary"`
 		} `json:"strategy"`
 	} `json:"spec"`
+	Status struct {
+		Replicas        int32 `json:"replicas"`
+		UpdatedReplicas int32 `json:"updatedReplicas"`
+	} `json:"status"`
 }
 
 // FromRollout returns the workload that r describes, or nil if r borrows the

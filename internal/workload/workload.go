@@ -61,8 +61,8 @@ type Workload struct {
 	Strategy Strategy
 	// ClaimTemplates are a StatefulSet's volumeClaimTemplates.
 	ClaimTemplates []corev1.PersistentVolumeClaim
-	// MidUpdate is true for a Deployment in a cluster that still has pods of an older template,
-	// which is placed differently. Their ReplicaSet replaces them from that one.
+	// MidUpdate is true for a workload in a cluster whose controller still replaces some pods
+	// from an older template, which is placed differently.
 	MidUpdate bool
 
 	// Source locates paths that start at the object's root. It is nil for a

@@ -2,6 +2,7 @@ package live
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -155,6 +157,30 @@ func TestPredictionsComeTrue(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPodBelowAPartitionComesBackAsItWas(t *testing.T) {
+	const set = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {selector: {matchLabels: {app: db}},
+ updateStrategy: {rollingUpdate: {partition: 1}},
+ template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, image: app}], nodeSelector: {topology.kubernetes.io/zone: %s}}}}}`
+	c := controlplane.Shared(t)
+	c.AddNodes(t, controlplane.Nodes(1, "a", "b")...)
+	c.Apply(t, fmt.Sprintf(set, "a"))
+	c.WaitForReady(t, "default", "app=db", 1)
+	c.Apply(t, fmt.Sprintf(set, "b"))
+	controlplane.Eventually(t, func() error {
+		db, err := c.Client.AppsV1().StatefulSets("default").Get(t.Context(), "db", metav1.GetOptions{})
+		if err == nil && db.Status.ObservedGeneration != db.Generation {
+			return errors.New("the controller has not seen the change")
+		}
+		return err
+	})
+
+	newUser(t, c.Config).checkBothWays("default", "--scenario", "drain", "--target", "a-1").expect(t, "drain", map[string]string{"db": "unknown"})
+	if err := c.Drain(t, "a-1", nil); err != nil {
+		t.Fatal(err)
+	}
+	c.WaitForUnschedulable(t, "default", "app=db")
 }
 
 func TestABudgetHoldsUpOnlyTheDrainOfItsPodsNode(t *testing.T) {
