@@ -23,11 +23,14 @@ var notRun = map[string]string{
 	"make test":                        "CI runs it",
 	"make lint":                        "CI runs it",
 	"make e2e":                         "this test is part of it",
-	"make bench":                       "it takes too long",
+	"make bench ":                      "it takes too long",
+	"make bench-controller-memory":     "it takes too long",
 	"UPDATE_SCRIPTS=1 ":                "it only rewrites what make test compares",
 	"go run ./cmd/kubestow-controller": "it never ends; test/controller runs the program so, on a free port",
-	"helm template shop examples/render/chart --post-renderer kubestow --post-renderer-args render": "it is for Helm 3",
 }
+
+// helm3Form is in the commands that are for Helm 3.
+const helm3Form = "--post-renderer-args render "
 
 // setUp provides the reader's own files that commands name.
 const setUp = `
@@ -72,6 +75,9 @@ func TestTheCommandsOfEachPageWork(t *testing.T) {
 			if len(excuses) > 0 {
 				delete(stale, excuses[0])
 				continue
+			}
+			if strings.Contains(command, helm3Form) {
+				command = strings.Replace(command, "helm", "helm3", 1)
 			}
 			// To find something is no failure.
 			worst := 0

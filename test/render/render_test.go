@@ -65,6 +65,18 @@ func altered(t *testing.T, from, to, old, replacement string) string {
 	return to
 }
 
+func TestHelm3(t *testing.T) {
+	setUp(t)
+	template := []string{"template", "shop", chart, "--post-renderer", "kubestow", "--post-renderer-args", "render", "--post-renderer-args", "-", "--post-renderer-args"}
+	if out := mustRun(t, "helm3", append(template, "--policy="+policy)...); strings.Count(out, "pool: infra") != 2 {
+		t.Errorf("want the two Deployments on the pool, and not the hook:\n%s", out)
+	}
+	misspelt := altered(t, policy, filepath.Join(t.TempDir(), "misspelt.yaml"), "nodeSelector", "nodeSelecter")
+	if _, stderr, err := run(t, "helm3", append(template, "--policy="+misspelt)...); err == nil || !strings.Contains(stderr, `did you mean "nodeSelector"?`) {
+		t.Errorf("got %v, want a failure with kubestow's own message:\n%s", err, stderr)
+	}
+}
+
 func TestHelmPlugin(t *testing.T) {
 	setUp(t)
 	mustRun(t, "helm", "plugin", "install", "plugins/helm")
