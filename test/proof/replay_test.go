@@ -27,6 +27,8 @@ type replay struct {
 	*stage
 	*hang
 	turnstile *turnstile
+	// surges is true for the rollout of a DaemonSet that starts new pods beside the old ones.
+	surges bool
 }
 
 func (s *stage) replay(h *hang) {
@@ -42,6 +44,8 @@ func (s *stage) replay(h *hang) {
 	s.c.HoldTermination(controlplane.AllPods)
 	s.c.Apply(s, r.gatedApp())
 	steps := r.layOut()
+	r.surges = h.Scenario == scenario.Rollout && h.workload.Kind == workload.DaemonSet && steps[0].Action == scenario.Scheduled
+	s.c.HoldReadiness(r.startsLate)
 	if h.Scenario != scenario.Install {
 		s.begin()
 	}
@@ -61,6 +65,7 @@ func (s *stage) replay(h *hang) {
 	}
 
 	r.turnstile.let(passes{all: true})
+	s.c.HoldReadiness(nil)
 	s.c.HoldTermination(nil)
 	r.wake()
 	end := s.settle()
@@ -72,6 +77,12 @@ func (s *stage) replay(h *hang) {
 	}) {
 		s.Errorf("no eviction is refused:%s", end)
 	}
+}
+
+// startsLate picks the pods that become ready only when the trace stops their predecessors.
+// A DaemonSet that has such a pod to stop does nothing else until it has.
+func (r *replay) startsLate(pod *corev1.Pod) bool {
+	return r.surges && pod.Annotations[revisionKey] != ""
 }
 
 func describe(steps ...scenario.Step) string {
@@ -160,12 +171,13 @@ func (r *replay) place(pod *corev1.Pod, node string) {
 	}
 }
 
-// awaitScheduler returns a pod once it is ready or unschedulable.
+// awaitScheduler returns a pod once it is unschedulable, or placed and as ready as it may be.
 func (r *replay) awaitScheduler(pod *corev1.Pod) *corev1.Pod {
 	controlplane.Eventually(r, func() (err error) {
 		pod, err = r.c.Client.CoreV1().Pods(pod.Namespace).Get(r.Context(), pod.Name, metav1.GetOptions{})
 		must(r, err)
-		if !controlplane.Ready(pod) && !controlplane.Unschedulable(pod) {
+		isPlaced := controlplane.Ready(pod) || r.startsLate(pod) && pod.Spec.NodeName != ""
+		if !isPlaced && !controlplane.Unschedulable(pod) {
 			return errors.New("the scheduler has not decided on" + state{pod}.String())
 		}
 		return nil
@@ -183,6 +195,9 @@ func (r *replay) stop(steps []scenario.Step) (taken int) {
 		})
 		if len(candidates) == 0 {
 			r.Fatalf("no pod is there for the step: %s%s", describe(steps[taken]), now)
+		}
+		for _, successor := range now.pods(func(p *corev1.Pod) bool { return r.startsLate(p) && p.Spec.NodeName == steps[taken].Node }) {
+			r.c.MarkReady(r, successor)
 		}
 		victims, taken = append(victims, slices.MaxFunc(candidates, compareReadyTimes).UID), taken+1
 	}
