@@ -88,6 +88,14 @@ func (b *Builder) MarkComplete(unseen ...Unseen) {
 // Unseen returns the kinds that could not be listed.
 func (b *Builder) Unseen() []Unseen { return b.unseen }
 
+// Hides reports whether the cluster refused to list a resource in a namespace. With no
+// namespace, it reports whether it refused anywhere.
+func (c *Cluster) Hides(resource, namespace string) bool { return hides(c.Unseen, resource, namespace) }
+
+func hides(unseen []Unseen, resource, namespace string) bool {
+	return slices.ContainsFunc(unseen, func(u Unseen) bool { return u.Resource == resource && !slices.Contains(u.Except, namespace) })
+}
+
 func (u Unseen) String() string {
 	if len(u.Except) == 0 {
 		return "not allowed to list " + u.Resource

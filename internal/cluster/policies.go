@@ -104,7 +104,5 @@ func confined(p *v1alpha1.PlacementPolicy, namespaces *metav1.LabelSelector) *v1
 
 // seesPolicies reports whether every policy that can reach a namespace is among the objects.
 func (b *Builder) seesPolicies(namespace string) bool {
-	return b.complete && !slices.ContainsFunc(b.unseen, func(u Unseen) bool {
-		return u.Resource == "clusterplacementpolicies" || u.Resource == "placementpolicies" && !slices.Contains(u.Except, namespace)
-	})
+	return b.complete && !hides(b.unseen, "clusterplacementpolicies", "") && !hides(b.unseen, "placementpolicies", namespace)
 }

@@ -112,9 +112,7 @@ func scaleTarget(a cluster.Autoscaler) workload.Ref {
 // sees reports whether the objects of a resource in a namespace are known, as
 // against assumed or hidden.
 func (w *world) sees(resource, namespace string) bool {
-	return w.cluster.Source != cluster.Assumed && !slices.ContainsFunc(w.cluster.Unseen, func(u cluster.Unseen) bool {
-		return u.Resource == resource && !slices.Contains(u.Except, namespace)
-	})
+	return w.cluster.Source != cluster.Assumed && !w.cluster.Hides(resource, namespace)
 }
 
 func (w *world) knowsNodes() bool { return w.sees("nodes", "") && len(w.nodes.all) > 0 }

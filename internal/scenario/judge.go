@@ -50,11 +50,11 @@ func (j *judge) applies(name Name) bool {
 	case Rollout:
 		return s.rolls()
 	case Scale:
-		return s.autoscaled || s.rolls() && isDisrupted && j.hidden("horizontalpodautoscalers", s.Namespace)
+		return s.autoscaled || s.rolls() && isDisrupted && j.cluster.Hides("horizontalpodautoscalers", s.Namespace)
 	case Drain:
 		return isDisrupted && (j.model.Nodes() > 0 || s.blind != "")
 	case ZoneLoss:
-		return isDisrupted && (len(j.model.Zones()) > 0 || j.hidden("nodes", ""))
+		return isDisrupted && (len(j.model.Zones()) > 0 || j.cluster.Hides("nodes", ""))
 	}
 	return true
 }
@@ -131,7 +131,7 @@ func (j *judge) hedge(name Name, r Result) Result {
 		return Result{Verdict: Unknown, Target: r.Target, Reason: "its update is unfinished, and old pods are replaced from their own template, which is placed differently"}
 	case name != Install && j.start.Verdict == Unknown:
 		doubt = "install is unknown: " + j.start.Reason
-	case name == Drain && j.hidden("poddisruptionbudgets", s.Namespace):
+	case name == Drain && j.cluster.Hides("poddisruptionbudgets", s.Namespace):
 		doubt = "poddisruptionbudgets could not be listed"
 	case name == Drain && len(s.budgets) == 1 && s.budgets[0].overlaps():
 		doubt = "the budget " + s.budgets[0].Name + " shares other pods with a second one, so its count of them can be out of date"

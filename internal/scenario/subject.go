@@ -127,15 +127,15 @@ func (w *world) noteLimits(s *subject) {
 	}
 	p := s.current[0]
 	switch {
-	case w.hidden("nodes", ""):
+	case w.cluster.Hides("nodes", ""):
 		s.blind = "nodes could not be listed"
 	case s.Kind == workload.StatefulSet && (p.Mentions(appsv1.StatefulSetPodNameLabel) || p.Mentions(appsv1.PodIndexLabel)):
 		s.blind = "the model lacks rules on the labels that differ between a StatefulSet's pods"
 	case s.Kind == workload.DaemonSet && len(s.Template.Spec.TopologySpreadConstraints) > 0:
 		s.blind = "the model lacks spread constraints on a DaemonSet"
-	case w.hidden("pods", ""):
+	case w.cluster.Hides("pods", ""):
 		s.doubt = "not all pods could be listed"
-	case s.isFresh() && w.hidden("limitranges", s.Namespace):
+	case s.isFresh() && w.cluster.Hides("limitranges", s.Namespace):
 		s.doubt = "limitranges could not be listed"
 	}
 }

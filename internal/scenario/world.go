@@ -117,7 +117,7 @@ func (w *world) findTarget() error {
 		w.target = scheduler.Outage{Condition: scheduler.Cordoned, Target: node}
 	case zone >= 0:
 		w.target = scheduler.Outage{Condition: scheduler.Unreachable, Target: zone}
-	case w.hidden("nodes", ""):
+	case w.cluster.Hides("nodes", ""):
 	default:
 		var nodes []string
 		for _, n := range w.cluster.Nodes {
@@ -127,14 +127,6 @@ func (w *world) findTarget() error {
 			cmp.Or(english.Some(nodes, 4), "it has none"), cmp.Or(english.Some(w.model.Zones(), 4), "it has none"))
 	}
 	return nil
-}
-
-// hidden reports whether the cluster refused to list a kind in a namespace. With no
-// namespace, it reports whether it refused anywhere.
-func (w *world) hidden(resource, namespace string) bool {
-	return slices.ContainsFunc(w.cluster.Unseen, func(u cluster.Unseen) bool {
-		return u.Resource == resource && !slices.Contains(u.Except, namespace)
-	})
 }
 
 // isSampled reports whether the scheduler scores only some of the nodes that fit.
