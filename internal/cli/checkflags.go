@@ -156,14 +156,15 @@ func (f *checkFlags) load(cmd *cobra.Command, inputs []string) (*checkJob, error
 func (job *checkJob) checkTarget() error {
 	target, asked := job.Options.Target, job.Options.Scenarios
 	drains, losesZone := slices.Contains(asked, scenario.Drain), slices.Contains(asked, scenario.ZoneLoss)
+	if target == "" || drains == losesZone {
+		return nil
+	}
 	isNode := slices.ContainsFunc(job.Cluster.Nodes, func(n *corev1.Node) bool { return n.Name == target })
 	isZone := slices.ContainsFunc(job.Cluster.Nodes, func(n *corev1.Node) bool { return n.Labels[corev1.LabelTopologyZone] == target })
 	switch {
-	case target == "" || drains == losesZone || isNode == isZone:
-		return nil
-	case drains && isZone:
+	case drains && isZone && !isNode:
 		return fmt.Errorf("--target: %q is a zone, and drain needs a node", target)
-	case losesZone && isNode:
+	case losesZone && isNode && !isZone:
 		return fmt.Errorf("--target: %q is a node, and zone-loss needs a zone", target)
 	}
 	return nil

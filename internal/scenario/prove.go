@@ -132,6 +132,9 @@ func (w *world) mostInOneZone(s *subject) int {
 // bounds returns the most of a number of the pods of s that can share a node and a zone.
 func (w *world) bounds(s *subject, replicas int, h scheduler.History) (node, zone int) {
 	node, zone = w.model.Bounds(s.current[0], replicas, scheduler.Unsettled)
+	if h == scheduler.Unsettled {
+		return node, zone
+	}
 	if n, z := w.model.Bounds(s.current[0], replicas, h); (n < node || z < zone) && !s.hasHardLinks() {
 		return n, z
 	}

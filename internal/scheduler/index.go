@@ -21,8 +21,7 @@ type Index struct {
 	byClaim               map[string][]*Pod
 	// watchers files each selection under one label that a pod must have to be picked,
 	// or under the zero label if there is none.
-	watchers        map[label][]watcher
-	watchesAnywhere bool
+	watchers map[label][]watcher
 }
 
 // A label with no namespace is found in any. With no key it stands for all pods there.
@@ -73,7 +72,6 @@ func (x *Index) Seal() {
 		for _, w := range watchersOf(p) {
 			for _, l := range x.rarest(w.selection) {
 				x.watchers[l] = append(x.watchers[l], w)
-				x.watchesAnywhere = x.watchesAnywhere || l.namespace == ""
 			}
 		}
 	}
@@ -155,12 +153,8 @@ func (x *Index) watching(p *Pod) []watcher {
 	if len(x.watchers) == 0 {
 		return nil
 	}
-	namespaces := []string{p.Owner.Namespace, ""}
-	if !x.watchesAnywhere {
-		namespaces = namespaces[:1]
-	}
 	var found []watcher
-	for _, namespace := range namespaces {
+	for _, namespace := range []string{p.Owner.Namespace, ""} {
 		for l := range labelsOf(p, namespace) {
 			for _, w := range x.watchers[l] {
 				if w.selects(p) {
